@@ -1,0 +1,31 @@
+# `make` builds the library. `make demo` and `make test` are the two to know; mk/ has the rest.
+
+CARGO ?= cargo
+CARGO_FLAGS ?=
+BUILD := $(or $(CARGO_TARGET_DIR),target)
+LIB := $(BUILD)/release/libgridgraft.so
+LINK = -L$(BUILD)/release -Wl,-rpath,$(abspath $(BUILD)/release) -lgridgraft
+WARNINGS := -Wall -Wextra $(if $(CI),-Werror)
+ifeq ($(origin FC),default)
+FC := gfortran
+endif
+
+# A recipe line that installs whichever of the named tools are missing.
+need = @tools/need $(1)
+
+.DEFAULT_GOAL := all
+.PHONY: all test test-rust FORCE
+all: $(LIB)
+
+$(LIB): FORCE
+	$(call need,cc)
+	$(CARGO) build --release $(CARGO_FLAGS)
+
+TESTS := test-rust
+include $(wildcard mk/*.mk)
+
+test: $(TESTS)
+
+test-rust: $(LIB)
+	$(call need,c++)
+	$(CARGO) test --release --workspace $(CARGO_FLAGS)
