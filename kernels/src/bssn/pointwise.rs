@@ -1,0 +1,56 @@
+//! The parts of a time step that need no centred derivative.
+
+use crate::tensor::{Sym, delta, dot};
+use crate::{Expr, Function, Precision};
+
+/// One stage of classical Runge-Kutta.
+///
+/// With the slope k, the running sum becomes `sum + weight * k`, or just k in the first stage.
+/// The result is `start + fraction * dt * k`, with that sum in place of k in the last stage.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RungeKutta {
+    /// Whether the running sum starts here.
+    pub first: bool,
+    /// Whether the running sum ends here. It is then not stored.
+    pub last: bool,
+    /// The weight of this slope in the running sum.
+    pub weight: f64,
+    /// The part of the time step that this stage takes.
+    pub fraction: f64,
+}
+
+/// The four stages.
+pub const STAGES: [RungeKutta; 4] = [
+    RungeKutta { first: true, last: false, weight: 1.0, fraction: 0.5 },
+    RungeKutta { first: false, last: false, weight: 2.0, fraction: 0.5 },
+    RungeKutta { first: false, last: false, weight: 2.0, fraction: 1.0 },
+    RungeKutta { first: false, last: true, weight: 1.0, fraction: 1.0 / 6.0 },
+];
+
+/// Gives the metric a unit determinant, and then takes the trace out of A.
+fn enforce_algebraic_constraints() -> Function {
+    Function::record("enforce", Precision::F64, |inputs| {
+        let (stored, a_dd) = (Sym(inputs.array("metric")), Sym(inputs.array("curvature")));
+        let unscaled = Sym::new(|i, j| stored[(i, j)] + delta(i, j));
+        let scale = unscaled.determinant().rcbrt();
+        let g_dd = Sym::new(|i, j| scale * unscaled[(i, j)]);
+        let third_of_trace = g_dd.adjugate().contract(a_dd) / 3.0;
+        let metric = Sym::new(|i, j| g_dd[(i, j)] - delta(i, j));
+        let curvature = Sym::new(|i, j| a_dd[(i, j)] - g_dd[(i, j)] * third_of_trace);
+        metric.0.into_iter().chain(curvature.0)
+    })
+}
+
+/// The rate of an outgoing spherical wave: ∂ₜf = −v (xⁱ∂ᵢf + f) / r.
+fn radiate() -> Function {
+    Function::record("radiate", Precision::F64, |inputs| {
+        let (speed, x) = (inputs.scalar("speed"), inputs.array("x"));
+        let (f, df): (Expr, _) = (inputs.scalar("f"), inputs.array("df"));
+        [-speed * (dot(x, df) + f) / dot(x, x).sqrt()]
+    })
+}
+
+/// The functions that both back ends print.
+pub fn functions() -> Vec<Function> {
+    vec![enforce_algebraic_constraints(), radiate()]
+}

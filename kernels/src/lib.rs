@@ -1,0 +1,24 @@
+//! What gridgraft computes.
+//!
+//! Each equation is written here once, over [`Expr`]. Running it records a graph, which is printed
+//! as Rust over SIMD lanes and as CUDA C++. Hand-written loops call the printed code.
+
+#![forbid(unsafe_code)]
+
+pub mod graph;
+pub mod scheme;
+pub mod tensor;
+
+pub mod bssn;
+
+pub mod gradients;
+
+pub mod interpolation;
+
+pub mod shallow_water;
+
+pub mod weno;
+
+pub mod wormhole;
+
+pub use graph::{Expr, Function, Precision};

@@ -1,0 +1,8 @@
+//! swerve's multilayer shallow water.
+
+use crate::Function;
+
+/// The functions that both back ends print.
+pub fn functions() -> Vec<Function> {
+    Vec::new()
+}

@@ -1,0 +1,8 @@
+//! Light rays through a wormhole.
+
+use crate::Function;
+
+/// The functions that both back ends print.
+pub fn functions() -> Vec<Function> {
+    Vec::new()
+}

@@ -1,0 +1,1 @@
+//! Elementary functions in single precision, under their names in C.
