@@ -1,0 +1,6 @@
+//! Compiles the weak references to the host's callbacks.
+
+fn main() {
+    println!("cargo::rerun-if-changed=src/abi/callbacks.c");
+    cc::Build::new().file("src/abi/callbacks.c").compile("callbacks");
+}

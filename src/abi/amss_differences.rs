@@ -1,0 +1,1 @@
+//! AMSS-NCKU's four difference operators.

@@ -1,0 +1,1 @@
+//! The symbols of AMSS-NCKU's resident CUDA file.

@@ -1,0 +1,1 @@
+//! The BSSN right-hand side on the host's arrays.

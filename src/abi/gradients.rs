@@ -1,0 +1,1 @@
+//! The symbols of GBS's gradients.

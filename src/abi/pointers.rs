@@ -1,0 +1,67 @@
+//! Turns the host's pointers into values and slices. `name` is the argument's name, for the error.
+
+use std::fmt::Display;
+use std::slice;
+
+use crate::ensure;
+use crate::runtime::Result;
+
+/// Refuses a pointer that is null or misaligned.
+#[inline]
+pub fn check<T>(name: impl Display, pointer: *const T) -> Result {
+    ensure!(!pointer.is_null(), "{name} is null");
+    ensure!(pointer.is_aligned(), "{name} is {pointer:p}, which is not aligned to {} bytes", align_of::<T>());
+    Ok(())
+}
+
+/// Reads an argument that is passed by reference.
+///
+/// # Safety
+/// `pointer` is null or valid for one `T`.
+#[inline]
+pub unsafe fn value<T: Copy>(name: impl Display, pointer: *const T) -> Result<T> {
+    // SAFETY: the caller's contract, after the check.
+    check(name, pointer).map(|()| unsafe { *pointer })
+}
+
+/// Borrows an array to read.
+///
+/// # Safety
+/// `pointer` is null or valid for `len` values, which nothing writes during `'a`.
+#[inline]
+pub unsafe fn array<'a, T>(name: impl Display, pointer: *const T, len: usize) -> Result<&'a [T]> {
+    // SAFETY: the caller's contract, after the check.
+    check(name, pointer).map(|()| unsafe { slice::from_raw_parts(pointer, len) })
+}
+
+/// Borrows an array to write.
+///
+/// # Safety
+/// `pointer` is null or valid for `len` values, which nothing else uses during `'a`.
+#[inline]
+pub unsafe fn array_mut<'a, T>(name: impl Display, pointer: *mut T, len: usize) -> Result<&'a mut [T]> {
+    // SAFETY: the caller's contract, after the check.
+    check(name, pointer).map(|()| unsafe { slice::from_raw_parts_mut(pointer, len) })
+}
+
+/// Borrows several arrays of one length to read.
+///
+/// # Safety
+/// As for [`array()`], for each pointer.
+pub unsafe fn arrays<'a, T>(name: &str, pointers: &[*const T], len: usize) -> Result<Vec<&'a [T]>> {
+    // SAFETY: the caller's contract.
+    pointers.iter().enumerate().map(|(i, &p)| unsafe { array(format_args!("{name}[{i}]"), p, len) }).collect()
+}
+
+/// Borrows several arrays of one length to write.
+///
+/// # Safety
+/// As for [`array_mut`], for each pointer.
+pub unsafe fn arrays_mut<'a, T>(name: &str, pointers: &[*mut T], len: usize) -> Result<Vec<&'a mut [T]>> {
+    // SAFETY: the caller's contract.
+    pointers
+        .iter()
+        .enumerate()
+        .map(|(i, &p)| unsafe { array_mut(format_args!("{name}[{i}]"), p, len) })
+        .collect()
+}

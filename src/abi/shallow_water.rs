@@ -1,0 +1,1 @@
+//! The symbols of swerve's shallow water.

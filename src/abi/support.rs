@@ -1,0 +1,1 @@
+//! The symbols that every family shares.

@@ -1,0 +1,1 @@
+//! The symbols of HyPar's WENO5 weights.

@@ -1,0 +1,1 @@
+//! The symbols of The wormhole rays.

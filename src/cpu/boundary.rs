@@ -1,0 +1,1 @@
+//! The outer boundary on the CPU.

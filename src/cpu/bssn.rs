@@ -1,0 +1,1 @@
+//! The BSSN equations on the CPU.

@@ -1,0 +1,1 @@
+//! GBS's gradients on the CPU.

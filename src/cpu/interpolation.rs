@@ -1,0 +1,1 @@
+//! Interpolation between grids and to points, on the CPU.

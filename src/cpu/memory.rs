@@ -1,0 +1,51 @@
+//! Large arrays in host memory.
+
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::Pod;
+
+use crate::error;
+use crate::runtime::{Result, profile};
+
+const CACHE_LINE: usize = 64;
+
+/// An array that starts on a cache line, filled with zeros. Running out of memory is an error.
+#[derive(Debug)]
+pub struct HostBuffer<T: Pod = f64> {
+    padded: Box<[T]>,
+    start: usize,
+    len: usize,
+}
+
+impl<T: Pod> HostBuffer<T> {
+    /// An array of `len` zeros.
+    pub fn new(len: usize) -> Result<Self> {
+        let padded = bytemuck::try_zeroed_slice_box::<T>(len.saturating_add(CACHE_LINE / size_of::<T>()))
+            .map_err(|()| error!("cannot get {} bytes of host memory", len.saturating_mul(size_of::<T>())))?;
+        profile::HOST_MEMORY.add(size_of_val(&*padded));
+        let start = padded.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
+        Ok(Self { padded, start, len })
+    }
+}
+
+impl<T: Pod> Drop for HostBuffer<T> {
+    fn drop(&mut self) {
+        profile::HOST_MEMORY.subtract(size_of_val(&*self.padded));
+    }
+}
+
+impl<T: Pod> Deref for HostBuffer<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        &self.padded[self.start..][..self.len]
+    }
+}
+
+impl<T: Pod> DerefMut for HostBuffer<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.padded[self.start..][..self.len]
+    }
+}

@@ -1,0 +1,32 @@
+//! The CPU back end: loops over SIMD lanes and threads, around the printed functions.
+
+mod memory;
+
+#[cfg(feature = "bssn")]
+pub mod boundary;
+
+#[cfg(feature = "bssn")]
+pub mod bssn;
+
+#[cfg(feature = "gradients")]
+pub mod gradients;
+
+#[cfg(feature = "bssn")]
+pub mod interpolation;
+
+#[cfg(feature = "bssn")]
+pub mod pointwise;
+
+#[cfg(feature = "amss-resident")]
+pub mod segments;
+
+#[cfg(feature = "shallow-water")]
+pub mod shallow_water;
+
+#[cfg(feature = "weno")]
+pub mod weno;
+
+#[cfg(feature = "wormhole")]
+pub mod wormhole;
+
+pub use memory::HostBuffer;

@@ -1,0 +1,1 @@
+//! Routines that treat each point alone, on the CPU.

@@ -1,0 +1,1 @@
+//! Packing, restriction and prolongation on the CPU.

@@ -1,0 +1,1 @@
+//! swerve's shallow water on the CPU.

@@ -1,0 +1,1 @@
+//! HyPar's WENO5 weights on the CPU.

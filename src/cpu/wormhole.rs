@@ -1,0 +1,1 @@
+//! The wormhole rays on the CPU.

@@ -1,0 +1,10 @@
+//! The BSSN equations on a GPU.
+
+use gridgraft_kernels::scheme::Scheme;
+
+use super::Program;
+
+/// Every program of this family.
+pub fn programs(_: Scheme) -> Vec<Program> {
+    Vec::new()
+}

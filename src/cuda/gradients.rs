@@ -1,0 +1,8 @@
+//! GBS's gradients on a GPU.
+
+use super::Program;
+
+/// Every program of this family.
+pub fn programs() -> Vec<Program> {
+    Vec::new()
+}

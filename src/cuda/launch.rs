@@ -1,0 +1,83 @@
+//! Loading kernels and starting them.
+
+use std::ffi::{CStr, c_void};
+use std::ptr;
+
+use cudarc::driver::sys;
+
+use super::device::Handle;
+use super::driver::cu;
+use super::{Device, Program, cache};
+use crate::error;
+use crate::runtime::Result;
+
+/// A compiled [`Program`], loaded on one device for good.
+pub struct Module {
+    device: &'static Device,
+    handle: Handle<sys::CUmodule>,
+}
+
+/// An `extern "C" __global__` function that takes one struct by value.
+#[derive(Clone, Copy)]
+pub struct Kernel {
+    device: &'static Device,
+    handle: Handle<sys::CUfunction>,
+}
+
+impl Device {
+    /// The program called `name`. Only the first use on a device calls `program` to print it.
+    pub fn module(
+        &'static self,
+        name: &str,
+        program: impl FnOnce() -> Program + Send,
+    ) -> Result<&'static Module> {
+        let _current = self.enter()?;
+        let mut modules = self.modules.lock();
+        if let Some(module) = modules.get(name) {
+            return Ok(module);
+        }
+        let cubin = cache::cubin(&cache::with_large_stack(program)?, self.architecture)?.leak();
+        let mut handle = ptr::null_mut();
+        // SAFETY: the bytes are a whole CUBIN, and they stay, as the driver may load kernels lazily.
+        unsafe { cu!(cuModuleLoadData(&mut handle, cubin.as_ptr().cast())) }?;
+        let module = Box::leak(Box::new(Module { device: self, handle: Handle(handle) }));
+        modules.insert(name.to_owned(), module);
+        Ok(module)
+    }
+}
+
+impl Module {
+    /// The kernel of this name.
+    pub fn kernel(&self, name: &CStr) -> Result<Kernel> {
+        let _current = self.device.enter()?;
+        let mut handle = ptr::null_mut();
+        // SAFETY: the module is loaded in the current context.
+        unsafe { cu!(cuModuleGetFunction(&mut handle, self.handle.0, name.as_ptr())) }?;
+        Ok(Kernel { device: self.device, handle: Handle(handle) })
+    }
+}
+
+impl Kernel {
+    /// Queues the kernel on the default stream. An empty grid does nothing.
+    ///
+    /// # Safety
+    /// `A` has the layout of the kernel's parameter, and the memory that the kernel will touch is
+    /// valid on this device until it has run.
+    pub unsafe fn launch<A>(&self, blocks: [usize; 3], threads: [usize; 3], arguments: &A) -> Result {
+        if blocks.contains(&0) {
+            return Ok(());
+        }
+        let narrow =
+            |[x, y, z]: [usize; 3]| Some([x.try_into().ok()?, y.try_into().ok()?, z.try_into().ok()?]);
+        let ([x, y, z], [i, j, k]) = narrow(blocks)
+            .zip(narrow(threads))
+            .ok_or_else(|| error!("a grid of {blocks:?} blocks is too large"))?;
+        let mut parameters = [ptr::from_ref(arguments).cast_mut().cast::<c_void>()];
+        let (stream, extra) = (ptr::null_mut(), ptr::null_mut());
+        let _current = self.device.enter()?;
+        // SAFETY: the caller's contract. The driver copies the parameter before it returns.
+        unsafe {
+            cu!(cuLaunchKernel(self.handle.0, x, y, z, i, j, k, 0, stream, parameters.as_mut_ptr(), extra))
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The CUDA back end.
+//!
+//! The driver and NVRTC are loaded at run time. All work goes to the legacy default stream of a
+//! device's primary context, so it is ordered with the host's own.
+
+pub mod cache;
+pub mod compiler;
+mod device;
+mod driver;
+mod launch;
+mod memory;
+mod staging;
+
+#[cfg(feature = "bssn")]
+pub mod bssn;
+
+#[cfg(feature = "gradients")]
+pub mod gradients;
+
+#[cfg(feature = "amss-resident")]
+pub mod segments;
+
+#[cfg(feature = "shallow-water")]
+pub mod shallow_water;
+
+#[cfg(feature = "weno")]
+pub mod weno;
+
+#[cfg(feature = "wormhole")]
+pub mod wormhole;
+
+pub use compiler::Program;
+pub use device::Device;
+pub use driver::{device_count, driver_version, has_hardware};
+pub use launch::{Kernel, Module};
+pub use memory::{Address, DeviceBuffer, Place};
+
+use gridgraft_kernels::scheme::Scheme;
+
+/// Every program that a run with this scheme can need.
+pub fn programs(scheme: Scheme) -> Vec<Program> {
+    let families: &[fn(Scheme) -> Vec<Program>] = &[
+        #[cfg(feature = "bssn")]
+        bssn::programs,
+        #[cfg(feature = "amss-resident")]
+        segments::programs,
+        #[cfg(feature = "gradients")]
+        |_| gradients::programs(),
+        #[cfg(feature = "shallow-water")]
+        |_| shallow_water::programs(),
+        #[cfg(feature = "weno")]
+        |_| weno::programs(),
+        #[cfg(feature = "wormhole")]
+        |_| wormhole::programs(),
+    ];
+    families.iter().flat_map(|programs| programs(scheme)).collect()
+}

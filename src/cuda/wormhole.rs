@@ -1,0 +1,8 @@
+//! The wormhole rays on a GPU.
+
+use super::Program;
+
+/// Every program of this family.
+pub fn programs() -> Vec<Program> {
+    Vec::new()
+}
