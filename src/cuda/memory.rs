@@ -120,7 +120,7 @@ impl Place {
 }
 
 /// Whether the driver's library is in the process. The loader is asked only after it has loaded more.
-fn driver_is_loaded() -> bool {
+pub(super) fn driver_is_loaded() -> bool {
     static LOADED: AtomicBool = AtomicBool::new(false);
     static LOADS_SEEN: AtomicU64 = AtomicU64::new(0);
 

@@ -9,6 +9,7 @@ mod device;
 mod driver;
 mod launch;
 mod memory;
+pub mod operands;
 mod staging;
 
 #[cfg(feature = "bssn")]
