@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 use std::{env, fs, io};
 
-use gridgraft_kernels::{Function, bssn, gradients, interpolation, shallow_water, weno, wormhole};
+use gridgraft_kernels::{Function, bssn, gradients, shallow_water, weno, wormhole};
 
 fn main() -> io::Result<()> {
     let systems = [
         ("pointwise", bssn::pointwise::functions()),
         ("gradients", gradients::functions()),
-        ("interpolation", interpolation::functions()),
         ("shallow_water", shallow_water::functions()),
         ("weno", weno::functions()),
         ("wormhole", wormhole::functions()),

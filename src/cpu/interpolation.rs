@@ -1,1 +1,0 @@
-//! Interpolation between grids and to points, on the CPU.
