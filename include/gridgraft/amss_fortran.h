@@ -7,4 +7,141 @@
 
 #include "api.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Sets `f` on the faces of the block that lie on the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
+//
+// Mode 1 copies `f0`. Any other mode follows an outgoing light ray back by `dt`, and interpolates
+// `f0` there. `chi` and `lap` are stored minus 1.
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void sommerfeld_rout_(const int *ex, const double *x, const double *y, const double *z, const double *xmin,
+    const double *ymin, const double *zmin, const double *xmax, const double *ymax, const double *zmax,
+    const double *dt, const double *chi, const double *lap, const double *f0, double *f, const double *soa,
+    const int *symmetry, const int *mode);
+
+// Interpolates `f` to the point (px, py, pz), with `order` Lagrange nodes on each axis, up to 16.
+//
+// `soa` holds the field's signs under the three mirrors. Calls in a row at one point of one block
+// share their weights.
+//
+// Requires:
+// `f` holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void global_interp_(const int *ex, const double *x, const double *y, const double *z, const double *f,
+    double *result, const double *px, const double *py, const double *pz, const int *order,
+    const double *soa, const int *symmetry);
+
+// One stage, 0 to 3, of classical Runge-Kutta on a field that starts the step as `f0`.
+//
+// The slope comes in `total` at stage 0, and in `f1` later. `f1` becomes the stage's result, and
+// `total` keeps the weighted sum of the slopes.
+//
+// Requires:
+// Each array holds a block of the extents `ex`.
+void rungekutta4_rout_(const int *ex, const double *dt, const double *f0, double *f1, double *total,
+    const int *stage);
+
+// `rungekutta4_rout_` for one real number.
+//
+// Requires:
+// Each argument points to one value.
+void rungekutta4_scalar_(const double *dt, const double *f0, double *f1, double *total, const int *stage);
+
+// `rungekutta4_rout_` for one complex number. `dt` is real.
+//
+// Requires:
+// `f0`, `f1` and `total` point to two doubles each.
+void rungekutta4_cplxscalar_(const double *dt, const double *f0, double *f1, double *total, const int *stage);
+
+// Gives the metric a unit determinant, and then takes the trace out of A, in place.
+//
+// The metric's diagonal is stored minus 1.
+//
+// Requires:
+// Each array holds a block of the extents `ex`.
+void enforce_ga_(const int *ex, double *gxx, double *gxy, double *gxz, double *gyy, double *gyz, double *gzz,
+    double *axx, double *axy, double *axz, double *ayy, double *ayz, double *azz);
+
+// Raises each value of `f` that is below `lowest` to it. A NaN stays.
+//
+// Requires:
+// `f` holds a block of the extents `ex`.
+void lowerboundset_(const int *ex, double *f, const double *lowest);
+
+// Sets `out` to (f1 + f2) / 2.
+//
+// Requires:
+// Each array holds a block of the extents `ex`.
+void average_(const int *ex, const double *f1, const double *f2, double *out);
+
+// Sets `out` to (3 f1 + f2) / 4.
+//
+// Requires:
+// Each array holds a block of the extents `ex`.
+void average3_(const int *ex, const double *f1, const double *f2, double *out);
+
+// Sets `out` to (3 f1 + 6 f2 - f3) / 8.
+//
+// Requires:
+// Each array holds a block of the extents `ex`.
+void average2_(const int *ex, const double *f1, const double *f2, const double *f3, double *out);
+
+// Sets `out` to (5 f1 + 30 f2 - 3 f3) / 32.
+//
+// Requires:
+// Each array holds a block of the extents `ex`.
+void average2p_(const int *ex, const double *f1, const double *f2, const double *f3, double *out);
+
+// The same as `average2p_`, as it is in the host.
+//
+// Requires:
+// Each array holds a block of the extents `ex`.
+void average2m_(const int *ex, const double *f1, const double *f2, const double *f3, double *out);
+
+// Interpolates `coarse` to the points of `fine` that lie in the region from `lo` to `hi`.
+//
+// Each array comes with the corners of its box and its extents. `dimensions` is 3. Nodes below the
+// source are mirror images with the signs `soa`, whatever `symmetry` is. A region outside either
+// box, or too near the source's top, prints an error and returns with nothing written.
+//
+// Requires:
+// Corners, extents and `soa` hold three values each, and each array a block of its extents.
+void prolong3_(const int *dimensions, const double *c_lo, const double *c_hi, const int *c_ex,
+    const double *coarse, const double *f_lo, const double *f_hi, const int *f_ex, double *fine,
+    const double *lo, const double *hi, const double *soa, const int *_symmetry);
+
+// Interpolates `fine` to the points of `coarse` that lie in the region from `lo` to `hi`.
+//
+// The arguments are those of `prolong3_`, but a bad region is fatal.
+//
+// Requires:
+// Corners, extents and `soa` hold three values each, and each array a block of its extents.
+void restrict3_(const int *dimensions, const double *c_lo, const double *c_hi, const int *c_ex,
+    double *coarse, const double *f_lo, const double *f_hi, const int *f_ex, const double *fine,
+    const double *lo, const double *hi, const double *soa, const int *_symmetry);
+
+// Copies the region from `lo` to `hi` between two arrays of one spacing.
+//
+// Each array comes with the corners of its box and its extents. `dimensions` is 3. A region outside
+// either box is fatal.
+//
+// Requires:
+// Corners and extents hold three values each, and each array a block of its extents.
+void copy_(const int *dimensions, const double *t_lo, const double *t_hi, const int *t_ex, double *target,
+    const double *s_lo, const double *s_hi, const int *s_ex, const double *source, const double *lo,
+    const double *hi);
+
+// Ends the run: the host's mixed outer boundary is not supported. Its link needs the name.
+void prolongcopy3_(void);
+
+// Ends the run: the host's mixed outer boundary is not supported. Its link needs the name.
+void prolongmix3_(void);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
 #endif  // GRIDGRAFT_AMSS_FORTRAN_H

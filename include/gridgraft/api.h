@@ -39,6 +39,12 @@ const char *gridgraft_version(void);
 // prints why and returns "none". The string is never freed.
 const char *gridgraft_backend(void);
 
+// Sets the ghost width (2 to 5), the gauge (0 to 7) and the centring (0 for cell, 1 for vertex) of
+// the BSSN symbols. gridgraft/amss_shim.c calls this at start-up, with the host's own macros.
+//
+// Returns 0, or 1 if a GRIDGRAFT_ variable or an earlier call has made another choice.
+int gridgraft_amss_configure(int width, int gauge, int vertex);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

@@ -27,6 +27,9 @@ pub mod amss_resident;
 #[cfg(feature = "bssn")]
 pub mod amss_rhs;
 
+#[cfg(feature = "bssn")]
+pub mod amss_scheme;
+
 #[cfg(feature = "gradients")]
 pub mod gradients;
 

@@ -1,8 +1,10 @@
 //! Routines that treat each point alone, on the CPU. Small arrays stay on the calling thread.
 
+use gridgraft_kernels::bssn::pointwise::RungeKutta;
 use gridgraft_simd::printed::pointwise as printed;
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
+use crate::grid::Shape;
 use crate::runtime::threads;
 
 /// The doubles, over all of its arrays, that make a task worth handing to another thread.
@@ -54,4 +56,80 @@ pub fn weighted_sum<const N: usize>(isa: Isa, target: &mut [f64], weights: [f64;
             }
         })
     });
+}
+
+/// Takes one Runge-Kutta stage from `start` into `next`.
+///
+/// The slope comes in `sum` at the first stage, and in `next` at the others.
+pub fn runge_kutta(isa: Isa, stage: RungeKutta, dt: f64, start: &[f64], next: &mut [f64], sum: &mut [f64]) {
+    let (step, weight) = (stage.fraction * dt, stage.weight);
+    in_pieces([next, sum], |offset, [next, sum]| {
+        let points = start[offset..].iter().zip(next).zip(sum);
+        dispatch!(isa, |_simd| {
+            if stage.first {
+                for ((start, next), slope) in points {
+                    *next = start + step * *slope;
+                }
+            } else if stage.last {
+                for ((start, next), sum) in points {
+                    *next = start + step * (*sum + weight * *next);
+                }
+            } else {
+                for ((start, next), sum) in points {
+                    (*sum, *next) = (*sum + weight * *next, start + step * *next);
+                }
+            }
+        })
+    });
+}
+
+/// Raises each value below `lowest` to it. A NaN stays.
+pub fn raise_to(isa: Isa, field: &mut [f64], lowest: f64) {
+    in_pieces([field], |_, [field]| {
+        dispatch!(isa, |_simd| {
+            // Most runs hold no such value, and so are only read.
+            for run in field.chunks_mut(64) {
+                if run.iter().fold(false, |any, &value| any | (value < lowest)) {
+                    run.iter_mut().filter(|value| **value < lowest).for_each(|value| *value = lowest);
+                }
+            }
+        })
+    });
+}
+
+/// Copies a box of `count` points. Each slice starts at the box's first point, in a block of its shape.
+pub fn copy_box(count: [usize; 3], source: (&[f64], Shape), target: (&mut [f64], Shape)) {
+    // The narrow rows of a ghost zone are copied as two pieces of a fixed width, with no call.
+    match count[0] {
+        0 => {}
+        1 => each_row(count, source, target, copy_ends::<1>),
+        2..=3 => each_row(count, source, target, copy_ends::<2>),
+        4..=8 => each_row(count, source, target, copy_ends::<4>),
+        9..=16 => each_row(count, source, target, copy_ends::<8>),
+        _ => each_row(count, source, target, <[f64]>::copy_from_slice),
+    }
+}
+
+#[inline(always)]
+fn each_row(
+    [nx, ny, nz]: [usize; 3],
+    (source, from): (&[f64], Shape),
+    (target, to): (&mut [f64], Shape),
+    copy: impl Fn(&mut [f64], &[f64]),
+) {
+    for k in 0..nz {
+        for j in 0..ny {
+            copy(&mut target[to.index([0, j, k])..][..nx], &source[from.index([0, j, k])..][..nx]);
+        }
+    }
+}
+
+/// Copies a row of `N` to 2`N` values.
+#[inline(always)]
+fn copy_ends<const N: usize>(target: &mut [f64], source: &[f64]) {
+    let tail = source.len() - N;
+    target[..N].copy_from_slice(&source[..N]);
+    if N > 1 {
+        target[tail..].copy_from_slice(&source[tail..]);
+    }
 }

@@ -12,9 +12,11 @@ use crate::runtime::Result;
 /// The nodes and weights of one point in a block, which serve every field on that block.
 #[derive(Clone, Copy, Debug)]
 pub struct Point {
-    shape: Shape,
-    centring: Centring,
     windows: [Window; 3],
+    /// The stored points that the window along x stands for.
+    columns: [usize; 2],
+    /// Where each node is stored. Those along x count from the first of `columns`.
+    offsets: [[u32; MAX_NODES]; 3],
 }
 
 impl Point {
@@ -44,11 +46,21 @@ impl Point {
         mirrored: [bool; 3],
         windows: [Window; 3],
     ) -> Result<Self> {
+        let (mut offsets, mut columns) = ([[0; MAX_NODES]; 3], 0..0);
         for (axis, window) in windows.iter().enumerate() {
             let nodes = window.first..window.first + window.nodes as isize;
-            check_nodes(nodes, shape, axis, mirrored[axis].then_some(centring))?;
+            check_nodes(nodes.clone(), shape, axis, mirrored[axis].then_some(centring))?;
+            let origin = if axis == 0 {
+                columns = fold_all(&nodes, centring);
+                columns.start
+            } else {
+                0
+            };
+            for (offset, node) in offsets[axis].iter_mut().zip(nodes) {
+                *offset = ((fold(node, centring, 1.0).0 - origin) * shape.strides()[axis]) as u32;
+            }
         }
-        Ok(Self { shape, centring, windows })
+        Ok(Self { windows, columns: [columns.start, columns.end], offsets })
     }
 
     /// The windows along x, y and z.
@@ -59,33 +71,36 @@ impl Point {
     /// The value there of a field with the given signs under the mirrors.
     #[inline]
     pub fn value(&self, isa: Isa, field: &[f64], signs: [f64; 3]) -> f64 {
-        dispatch!(isa, |simd| self.sum(simd, field, signs))
+        dispatch!(isa, |simd| match [self.windows[0].nodes, self.windows[1].nodes, self.windows[2].nodes] {
+            // The default order gets its loops unrolled.
+            [6, 6, 6] => self.sum(simd, [6; 3], field, signs),
+            nodes => self.sum(simd, nodes, field, signs),
+        })
     }
 
     #[inline(always)]
-    fn sum<S: Simd>(&self, simd: S, field: &[f64], signs: [f64; 3]) -> f64 {
-        let [along_x, along_y, along_z] = &self.windows;
-        let node = |axis: usize, n: usize| {
-            let (index, sign) = fold(self.windows[axis].first + n as isize, self.centring, signs[axis]);
-            (index, sign * self.windows[axis].weights[n])
+    fn sum<S: Simd>(&self, simd: S, nodes: [usize; 3], field: &[f64], signs: [f64; 3]) -> f64 {
+        let weight = |axis: usize, n: usize| {
+            let Window { first, weights, .. } = &self.windows[axis];
+            weights[n] * if first + (n as isize) < 0 { signs[axis] } else { 1.0 }
         };
-        let columns = fold_all(&(along_x.first..along_x.first + along_x.nodes as isize), self.centring);
+        let ([start, end], [in_row, rows, planes]) = (self.columns, &self.offsets);
         let mut sums = [0.0; MAX_NODES];
-        for column in (0..columns.len()).step_by(F64::<S>::LANES) {
+        for column in (start..end).step_by(F64::<S>::LANES) {
             let mut sum = F64::splat(simd, 0.0);
-            for (j, y_weight) in (0..along_y.nodes).map(|n| node(1, n)) {
+            for j in 0..nodes[1] {
                 let mut pillar = F64::splat(simd, 0.0);
-                for (k, z_weight) in (0..along_z.nodes).map(|n| node(2, n)) {
-                    let row = &field[self.shape.index([columns.start + column, j, k])..];
-                    pillar = F64::load_partial(simd, row).mul_add(F64::splat(simd, z_weight), pillar);
+                for k in 0..nodes[2] {
+                    let row = &field[column + rows[j] as usize + planes[k] as usize..];
+                    pillar = F64::load_partial(simd, row).mul_add(F64::splat(simd, weight(2, k)), pillar);
                 }
-                sum = pillar.mul_add(F64::splat(simd, y_weight), sum);
+                sum = pillar.mul_add(F64::splat(simd, weight(1, j)), sum);
             }
-            sum.store(&mut sums[column..]);
+            sum.store(&mut sums[column - start..]);
         }
         let mut value = 0.0;
-        for (i, x_weight) in (0..along_x.nodes).map(|n| node(0, n)) {
-            value = sums[i - columns.start].mul_add(x_weight, value);
+        for i in 0..nodes[0] {
+            value = sums[in_row[i] as usize].mul_add(weight(0, i), value);
         }
         value
     }
