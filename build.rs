@@ -3,4 +3,6 @@
 fn main() {
     println!("cargo::rerun-if-changed=src/abi/callbacks.c");
     cc::Build::new().file("src/abi/callbacks.c").compile("callbacks");
+    // Our threads and exit handler would outlive a `dlclose`.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
 }

@@ -5,48 +5,64 @@
 
 use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
 use std::path::{Path, PathBuf};
-use std::{fs, io, thread};
+use std::{fs, io};
 
-use super::compiler::nvrtc;
+use super::compiler::{OPTIONS, nvrtc};
 use super::{Program, driver_version};
 use crate::error;
-use crate::runtime::{Result, settings};
+use crate::runtime::{Result, likely_scheme, settings, threads};
 
 /// The machine code of `program` for `sm_{architecture}`, from the cache or else from NVRTC.
 pub fn cubin(program: &Program, architecture: u32) -> Result<Vec<u8>> {
-    let file = file_of(program, architecture);
-    if let Some(cubin) = file.as_deref().and_then(read) {
-        return Ok(cubin);
-    }
-    let nvrtc = nvrtc()?;
-    let cubin = with_large_stack(|| nvrtc.compile(program, architecture))??.cubin;
-    if let Some(file) = file {
-        _ = write(&file, nvrtc.version.0 as u8, &cubin);
-    }
-    Ok(cubin)
+    find(program, architecture).map_or_else(|| renew(program, architecture), Ok)
+}
+
+/// The machine code that the cache holds, if it is whole and the driver can load it.
+pub fn find(program: &Program, architecture: u32) -> Option<Vec<u8>> {
+    read(&file_of(program, architecture).ok()?)
+}
+
+/// Compiles `program`, and keeps the machine code if it can.
+pub fn renew(program: &Program, architecture: u32) -> Result<Vec<u8>> {
+    compile_and_keep(program, architecture).map(|(cubin, _)| cubin)
+}
+
+/// Compiles `program` into the cache. Here it is an error if the file cannot be written.
+pub fn fill(program: &Program, architecture: u32) -> Result {
+    compile_and_keep(program, architecture)?.1
+}
+
+fn compile_and_keep(program: &Program, architecture: u32) -> Result<(Vec<u8>, Result)> {
+    let not_cached = format!("the kernel cache has no {} for sm_{architecture}", program.name);
+    let nvrtc = nvrtc().map_err(|missing| error!("{not_cached}, and {missing}"))?;
+    threads::aside(|| {
+        let cubin = nvrtc.compile(program, architecture)?.cubin;
+        let kept = file_of(program, architecture).and_then(|file| {
+            write(&file, nvrtc.version.0 as u8, &cubin)
+                .map_err(|cause| error!("cannot write {file:?}: {cause}"))
+        });
+        Ok((cubin, kept))
+    })
 }
 
 /// Whether the cache holds every program of this process's scheme, so that it can do without NVRTC.
 pub fn is_complete(architecture: u32) -> bool {
-    let cached = |program: &Program| file_of(program, architecture).as_deref().and_then(read).is_some();
-    let all_cached =
-        || crate::runtime::scheme().is_ok_and(|scheme| super::programs(scheme).iter().all(cached));
-    with_large_stack(all_cached).unwrap_or(false)
+    let cached = |program: &Program| find(program, architecture).is_some();
+    threads::aside(|| Ok(super::programs(likely_scheme()?).iter().all(cached))).unwrap_or(false)
 }
 
-/// Runs `work` on a thread of its own. Printing and compiling recurse deeply, and the host's stack
-/// may be small.
-pub(super) fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
-    thread::scope(|scope| {
-        let worker = thread::Builder::new().stack_size(64 << 20).spawn_scoped(scope, work);
-        let worker = worker.map_err(|cause| error!("cannot start a thread to compile on: {cause}"))?;
-        worker.join().map_err(|_| error!("an internal check failed while compiling a kernel"))
-    })
+/// The folder of the cache. It may not exist yet.
+pub fn folder() -> Result<&'static Path> {
+    let folder = settings()?.cache_dir.as_deref();
+    folder.ok_or_else(|| error!("there is no kernel cache, as neither GRIDGRAFT_CACHE_DIR nor HOME is set"))
 }
 
-fn file_of(program: &Program, architecture: u32) -> Option<PathBuf> {
-    let name = format!("{}-sm_{architecture}-{:016x}.cubin", program.name, digest(program));
-    Some(settings().ok()?.cache_dir.as_ref()?.join(name))
+fn file_of(program: &Program, architecture: u32) -> Result<PathBuf> {
+    Ok(folder()?.join(format!(
+        "{}-sm_{architecture}-{:016x}.cubin",
+        program.name,
+        digest((program, OPTIONS))
+    )))
 }
 
 fn digest(value: impl Hash) -> u64 {

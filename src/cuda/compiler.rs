@@ -2,16 +2,20 @@
 //!
 //! It is opened here and not through cudarc, which cannot be told which of several copies to take.
 
+use std::error::Error;
 use std::ffi::{CString, c_char, c_int, c_void};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, ptr};
 
 use libloading::Library;
 
 use super::driver_version;
-use crate::runtime::{Result, settings};
+use crate::runtime::{Result, settings, threads};
 use crate::{ensure, error};
+
+/// The options of every program.
+pub(super) const OPTIONS: [&str; 2] = ["--std=c++17", "--ptxas-options=-v"];
 
 /// The source of some kernels, and how to compile it.
 #[derive(Clone, Debug, Hash)]
@@ -59,56 +63,88 @@ macro_rules! nvrtc {
 /// The NVRTC of this process: the first that is found and that the driver, if any, can use.
 pub fn nvrtc() -> Result<&'static Nvrtc> {
     static FOUND: OnceLock<Result<Nvrtc>> = OnceLock::new();
-    FOUND.get_or_init(search).as_ref().map_err(Clone::clone)
+    FOUND.get_or_init(|| threads::aside(search)).as_ref().map_err(Clone::clone)
 }
 
 fn search() -> Result<Nvrtc> {
-    let (candidates, mut problem) = match &settings()?.nvrtc {
-        Some(path) => (vec![path.clone()], error!("GRIDGRAFT_NVRTC is {path:?}, which cannot be loaded")),
-        None => {
-            (usual_places(), error!("NVRTC (libnvrtc.so) was not found: set GRIDGRAFT_NVRTC or CUDA_HOME"))
-        }
+    let named = settings()?.nvrtc.as_deref();
+    let candidates = match named {
+        Some(folder) if folder.is_dir() => copies_in(folder).collect(),
+        Some(file) => vec![file.to_owned()],
+        None => usual_places(),
     };
-    for nvrtc in candidates.into_iter().filter_map(Nvrtc::open) {
-        match (nvrtc.version, driver_version()) {
-            ((major, minor), Ok((supported, _))) if major > supported => {
-                problem =
-                    error!("NVRTC is {major}.{minor}, but the driver runs only code from CUDA {supported}");
-            }
-            _ => return Ok(nvrtc),
+    let mut problem = match named {
+        Some(path) => error!("GRIDGRAFT_NVRTC is {path:?}, but there is no NVRTC there"),
+        None => error!(
+            "NVRTC (libnvrtc.so) was not found: set GRIDGRAFT_NVRTC or CUDA_HOME, or run `gridgraft warm`"
+        ),
+    };
+    for path in candidates {
+        match Nvrtc::open(&path) {
+            Ok(Some(nvrtc)) => return Ok(nvrtc),
+            Ok(None) => {}
+            Err(error) => problem = error,
         }
     }
     Err(problem)
 }
 
-fn usual_places() -> Vec<PathBuf> {
-    let toolkits =
-        ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(env::var_os).chain(["/usr/local/cuda".into()]);
-    let folders = toolkits.flat_map(|root| ["lib64", "lib"].map(|folder| PathBuf::from(&root).join(folder)));
-    let names = ["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"];
-    [PathBuf::new()]
-        .into_iter()
-        .chain(folders)
-        .flat_map(|folder| names.map(|name| folder.join(name)))
-        .collect()
+fn copies_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    ["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"].map(|name| folder.join(name)).into_iter()
 }
 
-/// Checks that there is an NVRTC that can compile for `sm_{architecture}`.
-pub(super) fn check(architecture: u32) -> Result {
-    let probe = Program { name: "probe".into(), source: String::new(), options: &[] };
-    nvrtc()?;
-    super::cache::cubin(&probe, architecture).map(drop)
+/// The loader's own path, and then the toolkits that the environment names.
+fn usual_places() -> Vec<PathBuf> {
+    let named =
+        ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(env::var_os).filter(|root| !root.is_empty());
+    let toolkits = named.chain(["/usr/local/cuda".into()]);
+    let folders = toolkits.flat_map(|root| ["lib64", "lib"].map(|folder| Path::new(&root).join(folder)));
+    [PathBuf::new()].into_iter().chain(folders).flat_map(|folder| copies_in(&folder)).collect()
 }
 
 impl Nvrtc {
-    fn open(path: PathBuf) -> Option<Self> {
+    /// `None` if there is no such file. It is an error if there is one that is of no use.
+    fn open(path: &Path) -> Result<Option<Self>> {
         let mut version = (0, 0);
         // SAFETY: the library is NVIDIA's, the signature is that of its header, and the pointers are to locals.
-        unsafe {
-            let library = Library::new(&path).ok()?;
-            nvrtc!(library, nvrtcVersion(&mut version.0 => *mut c_int, &mut version.1 => *mut c_int)).ok()?;
-            Some(Self { library, path, version })
+        let library = unsafe {
+            let library = match Library::new(path) {
+                Ok(library) => library,
+                Err(_) if !path.exists() => return Ok(None),
+                Err(cause) => {
+                    return Err(error!("NVRTC cannot be loaded: {}", cause.source().unwrap_or(&cause)));
+                }
+            };
+            nvrtc!(library, nvrtcVersion(&mut version.0 => *mut c_int, &mut version.1 => *mut c_int))
+                .map_err(|_| error!("{path:?} is not NVRTC"))?;
+            library
+        };
+        if let Ok((supported, _)) = driver_version() {
+            let (major, minor) = version;
+            ensure!(
+                major <= supported,
+                "NVRTC is {major}.{minor}, but the driver runs only code from CUDA {supported}"
+            );
         }
+        Ok(Some(Self { library, path: path.to_owned(), version }))
+    }
+
+    /// Checks that it knows `sm_{architecture}`. One that does not say is given the benefit of the doubt.
+    pub fn check(&self, architecture: u32) -> Result {
+        let mut count = 0;
+        // SAFETY: the signatures are those of NVRTC's header, and the list has the size that it gave.
+        let known = unsafe {
+            nvrtc!(self.library, nvrtcGetNumSupportedArchs(&mut count => *mut u32)).and_then(|()| {
+                let mut known = vec![0; count as usize];
+                nvrtc!(self.library, nvrtcGetSupportedArchs(known.as_mut_ptr() => *mut u32)).map(|()| known)
+            })
+        };
+        let (Ok(known), (major, minor)) = (known, self.version) else { return Ok(()) };
+        ensure!(
+            known.contains(&architecture),
+            "NVRTC {major}.{minor} cannot compile for sm_{architecture}, only for {known:?}"
+        );
+        Ok(())
     }
 
     /// Compiles `program` for `sm_{architecture}`. This needs no GPU, but does need a large stack.
@@ -116,9 +152,8 @@ impl Nvrtc {
         let c_string = |text: &str| CString::new(text).map_err(|cause| error!("{cause}"));
         let (source, name) = (c_string(&program.source)?, c_string(&format!("{}.cu", program.name))?);
         let target = format!("--gpu-architecture=sm_{architecture}");
-        let common = [&target, "--std=c++17", "--ptxas-options=-v"];
-        let options =
-            common.iter().chain(program.options).map(|o| c_string(o)).collect::<Result<Vec<_>>>()?;
+        let options = [target.as_str()].into_iter().chain(OPTIONS).chain(program.options.iter().copied());
+        let options = options.map(c_string).collect::<Result<Vec<_>>>()?;
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let (library, mut handle) = (&self.library, ptr::null_mut());
 

@@ -10,9 +10,8 @@ use parking_lot::Mutex;
 
 use super::driver::cu;
 use super::staging::Slabs;
-use super::{Module, cache, compiler, device_count};
-use crate::ensure;
-use crate::runtime::Result;
+use super::{Module, check_ordinal, device_count};
+use crate::runtime::{Result, profile, threads};
 
 /// A handle of the driver. Any thread may use one.
 #[derive(Clone, Copy)]
@@ -43,13 +42,14 @@ impl Device {
     /// The GPU with this number.
     pub fn get(ordinal: usize) -> Result<&'static Self> {
         static OPEN: Mutex<Vec<&Device>> = Mutex::new(Vec::new());
-        let count = device_count()?;
-        ensure!(ordinal < count, "there is no GPU {ordinal}: the driver sees {count}");
+        check_ordinal(ordinal)?;
         let mut open = OPEN.lock();
         if let Some(device) = open.iter().find(|device| device.ordinal == ordinal) {
             return Ok(device);
         }
-        let device = Box::leak(Box::new(Self::open(ordinal)?));
+        let device = threads::aside(|| Self::open(ordinal));
+        let device =
+            Box::leak(Box::new(device.map_err(|e| e.about(format_args!("cannot open GPU {ordinal}")))?));
         open.push(device);
         Ok(device)
     }
@@ -82,6 +82,7 @@ impl Device {
     /// Makes the context current. Every call to the driver about this device comes after this.
     pub(super) fn enter(&self) -> Result<Current> {
         device_count()?;
+        profile::works_on(self.ordinal);
         // SAFETY: the context is retained for good, and this is the process that retained it.
         unsafe { cu!(cuCtxPushCurrent_v2(self.context.0)) }?;
         Ok(Current(PhantomData))
@@ -99,12 +100,6 @@ impl Device {
         let _current = self.enter()?;
         // SAFETY: a context is current.
         unsafe { cu!(cuStreamSynchronize(ptr::null_mut())) }
-    }
-
-    /// Checks that kernels can be had for this device: from NVRTC, or from a cache that is complete.
-    pub fn check_compiler(&self) -> Result {
-        let missing = |error| if cache::is_complete(self.architecture) { Ok(()) } else { Err(error) };
-        compiler::check(self.architecture).or_else(missing)
     }
 }
 

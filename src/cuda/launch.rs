@@ -7,14 +7,16 @@ use cudarc::driver::sys;
 
 use super::device::Handle;
 use super::driver::cu;
-use super::{Device, Program, cache};
+use super::{Device, Program, cache, device_count};
 use crate::error;
-use crate::runtime::Result;
+use crate::runtime::{Result, threads};
 
 /// A compiled [`Program`], loaded on one device for good.
 pub struct Module {
     device: &'static Device,
     handle: Handle<sys::CUmodule>,
+    /// The driver may load a kernel only when it is first used.
+    _cubin: Vec<u8>,
 }
 
 /// An `extern "C" __global__` function that takes one struct by value.
@@ -31,18 +33,26 @@ impl Device {
         name: &str,
         program: impl FnOnce() -> Program + Send,
     ) -> Result<&'static Module> {
-        let _current = self.enter()?;
+        device_count()?;
         let mut modules = self.modules.lock();
         if let Some(module) = modules.get(name) {
             return Ok(module);
         }
-        let cubin = cache::cubin(&cache::with_large_stack(program)?, self.architecture)?.leak();
+        let module = threads::aside(|| {
+            let program = program();
+            // A cached file that the driver refuses is as good as none.
+            let cached = cache::find(&program, self.architecture).and_then(|cubin| self.load(cubin).ok());
+            cached.map_or_else(|| self.load(cache::renew(&program, self.architecture)?), Ok)
+        })?;
+        Ok(modules.entry(name.to_owned()).or_insert(Box::leak(Box::new(module))))
+    }
+
+    fn load(&'static self, cubin: Vec<u8>) -> Result<Module> {
+        let _current = self.enter()?;
         let mut handle = ptr::null_mut();
-        // SAFETY: the bytes are a whole CUBIN, and they stay, as the driver may load kernels lazily.
+        // SAFETY: the bytes are a whole CUBIN, and the module keeps them.
         unsafe { cu!(cuModuleLoadData(&mut handle, cubin.as_ptr().cast())) }?;
-        let module = Box::leak(Box::new(Module { device: self, handle: Handle(handle) }));
-        modules.insert(name.to_owned(), module);
-        Ok(module)
+        Ok(Module { device: self, handle: Handle(handle), _cubin: cubin })
     }
 }
 

@@ -1,14 +1,20 @@
 //! Device memory: ours, and the host's.
 
 use std::ffi::{c_int, c_uint, c_void};
-use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::mem::ManuallyDrop;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::{io, ptr};
 
-use cudarc::driver::sys::{CUmemorytype, CUpointer_attribute::*};
+use cudarc::driver::sys::CUmemorytype;
+use cudarc::driver::sys::CUpointer_attribute::{self, *};
+use libloading::os::unix::Library;
 
 use super::driver::cu;
 use super::{Device, device_count};
-use crate::runtime::{Result, profile};
+use crate::ensure;
+use crate::runtime::{Result, fork, profile};
 
 /// An address that a kernel can use.
 pub type Address = u64;
@@ -95,9 +101,7 @@ pub enum Place {
 impl Place {
     /// Asks the driver about `pointer`, if anything in the process has started it. Nothing is read.
     pub fn of<T>(pointer: *const T) -> Result<Self> {
-        if !driver_is_loaded() {
-            return Ok(Self::Host);
-        }
+        let Some(ask) = pointer_query() else { return Ok(Self::Host) };
         let (mut kind, mut managed, mut ordinal): (c_uint, c_uint, c_int) = (0, 0, 0);
         let mut questions = [
             CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
@@ -106,12 +110,17 @@ impl Place {
         ];
         let mut answers: [*mut c_void; 3] =
             [(&raw mut kind).cast(), (&raw mut managed).cast(), (&raw mut ordinal).cast()];
-        // SAFETY: each answer goes to a local of its documented type. A driver that has not been
-        // started fails the call, and then there is no device memory.
-        let known = unsafe {
-            cu!(cuPointerGetAttributes(3, questions.as_mut_ptr(), answers.as_mut_ptr(), pointer as Address))
-        };
-        if known.is_err() || (managed == 0 && kind != CUmemorytype::CU_MEMORYTYPE_DEVICE as c_uint) {
+        // SAFETY: each answer goes to a local of its documented type.
+        let status = unsafe { ask(3, questions.as_mut_ptr(), answers.as_mut_ptr(), pointer as Address) };
+        if status != 0 {
+            // A driver that has not been started has no memory. One from before a fork just cannot say.
+            ensure!(
+                fork::generation() == 0 || pointer.is_null() || is_readable(pointer.cast()),
+                "{pointer:p} is not host memory, and a forked child cannot use its parent's GPU"
+            );
+            return Ok(Self::Host);
+        }
+        if managed == 0 && kind != CUmemorytype::CU_MEMORYTYPE_DEVICE as c_uint {
             return Ok(Self::Host);
         }
         let device = Device::get(usize::try_from(ordinal).unwrap_or(0) % device_count()?)?;
@@ -119,9 +128,29 @@ impl Place {
     }
 }
 
-/// Whether the driver's library is in the process. The loader is asked only after it has loaded more.
+/// Whether the CPU may read at `pointer`. The kernel does the reading, so nothing can fault.
+fn is_readable(pointer: *const u8) -> bool {
+    let word = pointer.map_addr(|address| address & !3);
+    let no_wait = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call compares one word with a value, and returns at once whatever it finds.
+    let status = unsafe {
+        libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG, 1, &no_wait)
+    };
+    status == 0 || io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT)
+}
+
+/// Whether the driver's library is in the process.
 pub(super) fn driver_is_loaded() -> bool {
-    static LOADED: AtomicBool = AtomicBool::new(false);
+    pointer_query().is_some()
+}
+
+/// `cuPointerGetAttributes`.
+type PointerQuery =
+    unsafe extern "C" fn(c_uint, *mut CUpointer_attribute, *mut *mut c_void, Address) -> c_int;
+
+/// The query of the driver that is in the process, if any. The loader is asked only after it has loaded more.
+fn pointer_query() -> Option<PointerQuery> {
+    static QUERY: OnceLock<PointerQuery> = OnceLock::new();
     static LOADS_SEEN: AtomicU64 = AtomicU64::new(0);
 
     unsafe extern "C" fn read_loads(info: *mut libc::dl_phdr_info, _: usize, loads: *mut c_void) -> c_int {
@@ -130,17 +159,22 @@ pub(super) fn driver_is_loaded() -> bool {
         1
     }
 
-    if !LOADED.load(Relaxed) {
+    if QUERY.get().is_none() {
         let mut loads = 0_u64;
-        // SAFETY: the callback writes one `u64`, and `RTLD_NOLOAD` runs no code.
+        // SAFETY: the callback writes one `u64`, and `RTLD_NOLOAD` runs no code. The driver is never
+        // closed, and the signature is that of its header.
         unsafe {
             libc::dl_iterate_phdr(Some(read_loads), (&raw mut loads).cast());
-            if LOADS_SEEN.load(Relaxed) != loads {
-                let handle = libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-                LOADED.fetch_or(!handle.is_null(), Relaxed);
-                LOADS_SEEN.store(loads, Relaxed);
+            if LOADS_SEEN.load(Acquire) != loads {
+                let driver = Library::open(Some("libcuda.so.1"), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+                if let Ok(driver) = driver.map(ManuallyDrop::new)
+                    && let Ok(query) = driver.get("cuPointerGetAttributes")
+                {
+                    QUERY.get_or_init(|| *query);
+                }
+                LOADS_SEEN.store(loads, Release);
             }
         }
     }
-    LOADED.load(Relaxed)
+    QUERY.get().copied()
 }

@@ -10,6 +10,7 @@ mod driver;
 mod launch;
 mod memory;
 pub mod operands;
+mod probe;
 mod staging;
 
 #[cfg(feature = "bssn")]
@@ -32,7 +33,7 @@ pub mod wormhole;
 
 pub use compiler::Program;
 pub use device::Device;
-pub use driver::{device_count, driver_version, has_hardware};
+pub use driver::{check_ordinal, device_count, driver_version, has_hardware};
 pub use launch::{Kernel, Module};
 pub use memory::{Address, DeviceBuffer, Place};
 
@@ -41,6 +42,7 @@ use gridgraft_kernels::scheme::Scheme;
 /// Every program that a run with this scheme can need.
 pub fn programs(scheme: Scheme) -> Vec<Program> {
     let families: &[fn(Scheme) -> Vec<Program>] = &[
+        |_| vec![probe::program()],
         #[cfg(feature = "bssn")]
         bssn::programs,
         #[cfg(feature = "amss-resident")]

@@ -24,23 +24,34 @@ pub fn backend() -> Result<Backend> {
     CHOSEN.get_or_init(choose).clone()
 }
 
-fn choose() -> Result<Backend> {
-    match settings()?.backend {
-        BackendChoice::Cpu => Ok(Backend::Cpu),
-        BackendChoice::Cuda => gpu().map_err(|error| error.about("GRIDGRAFT_BACKEND is cuda")),
-        BackendChoice::Auto if !cuda::has_hardware() => Ok(Backend::Cpu),
-        BackendChoice::Auto => gpu().or_else(|error| {
-            warn(format_args!("running on the CPU: {error}"));
-            Ok(Backend::Cpu)
-        }),
-    }
+/// The back end, if a call has chosen one.
+pub(super) fn chosen() -> Option<Backend> {
+    CHOSEN.get()?.clone().ok()
 }
 
-fn gpu() -> Result<Backend> {
-    let by_rank = launcher::local_rank() % cuda::device_count()?;
-    let device = Device::get(settings()?.device.unwrap_or(by_rank))?;
-    device.check_compiler()?;
-    Ok(Backend::Cuda(device))
+fn choose() -> Result<Backend> {
+    let settings = settings()?;
+    if settings.backend == BackendChoice::Cpu {
+        return Ok(Backend::Cpu);
+    }
+    if let Some(ordinal) = settings.device {
+        cuda::check_ordinal(ordinal).map_err(|e| e.about(format_args!("GRIDGRAFT_DEVICE is {ordinal}")))?;
+    }
+    let device = || Device::get(settings.device.unwrap_or(launcher::local_rank() % cuda::device_count()?));
+    if settings.backend == BackendChoice::Cuda {
+        let device = device().and_then(|device| device.probe().map(|()| device));
+        return device.map(Backend::Cuda).map_err(|error| error.about("GRIDGRAFT_BACKEND is cuda"));
+    }
+    if !cuda::has_hardware() {
+        return Ok(Backend::Cpu);
+    }
+    // There is no way back to the CPU once banks are on a GPU, so every kernel must be within reach.
+    let usable =
+        |device: &'static Device| device.check_compiler().and_then(|()| device.probe()).map(|()| device);
+    Ok(device().and_then(usable).map(Backend::Cuda).unwrap_or_else(|error| {
+        warn(format_args!("running on the CPU: {error}"));
+        Backend::Cpu
+    }))
 }
 
 impl fmt::Display for Backend {

@@ -4,6 +4,8 @@ use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 use std::fmt::{self, Display};
 
+use super::warn;
+
 /// Why a call failed, in words for the person who runs the host.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(String);
@@ -60,6 +62,7 @@ pub fn last_error() -> *const c_char {
 }
 
 /// Prints the failure of a call, and keeps it for [`last_error`].
+#[cold]
 pub(super) fn report(symbol: &str, error: &Error) -> CString {
     let line = format!("{symbol}: {error}").replace(['\n', '\0'], " ");
     warn(&line);
@@ -67,11 +70,4 @@ pub(super) fn report(symbol: &str, error: &Error) -> CString {
     // A host's exit handler may call us after this thread's storage has gone.
     _ = LAST.try_with(|last| last.replace(line.clone()));
     line
-}
-
-/// Prints one line to stderr, in one write so that ranks do not interleave. A failure is ignored.
-pub fn warn(message: impl Display) {
-    let line = format!("gridgraft: {message}\n");
-    // SAFETY: the pointer and length are those of `line`.
-    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
 }

@@ -38,9 +38,12 @@ mod x86 {
     /// MXCSR, and the x87 control word, which the CUDA driver and NVRTC depend on.
     pub type State = (u32, u16);
 
+    /// The bits of the six exceptions.
+    const FLAGS: u16 = 0x3f;
+
+    #[inline]
     pub fn with_our_controls((mxcsr, _): State) -> State {
-        const FLAGS: u32 = 0x3f;
-        (0x1f80 | mxcsr & FLAGS, 0x37f)
+        (0x1f80 | mxcsr & u32::from(FLAGS), 0x37f)
     }
 
     #[inline]
@@ -56,11 +59,16 @@ mod x86 {
     #[inline]
     pub fn write((mxcsr, x87): State) {
         // SAFETY: the values are valid control words, and Rust code runs only under the default
-        // ones. Pending x87 exceptions are cleared before they can be unmasked.
+        // ones. An x87 exception that is pending is cleared before it is unmasked, or it would trap.
         unsafe {
             asm!("ldmxcsr [{}]", in(reg) &mxcsr, options(nostack));
             if read().1 != x87 {
-                asm!("fnclex", "fldcw [{}]", in(reg) &x87, options(nostack));
+                let pending: u16;
+                asm!("fnstsw ax", out("ax") pending, options(nostack));
+                if pending & !x87 & FLAGS != 0 {
+                    asm!("fnclex", options(nostack));
+                }
+                asm!("fldcw [{}]", in(reg) &x87, options(nostack));
             }
         }
     }
@@ -75,6 +83,7 @@ mod arm {
     /// FPCR and FPSR.
     pub type State = (u64, u64);
 
+    #[inline]
     pub fn with_our_controls((_, flags): State) -> State {
         (0, flags)
     }

@@ -1,19 +1,117 @@
-//! Tells a forked child from its parent, without a system call.
+//! What a forked child may do.
+//!
+//! Locks are held, and cells are filled, only during a call. So a child that was forked between calls
+//! finds them all in order. Any other child is refused, as it might wait for a thread that it lacks.
+//!
+//! Each thread marks its calls on a seat of its own, which takes no atomic read-modify-write.
 
-use std::sync::Once;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, compiler_fence};
+use std::{iter, ptr};
+
+use super::Result;
+use crate::ensure;
 
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
+static FORKED_IN_A_CALL: AtomicBool = AtomicBool::new(false);
 
-/// The number of forks between the first call of this function and the present process.
+/// The number of forks since the first call, up to the present process.
 ///
-/// Threads, held locks and CUDA contexts belong to the generation that made them.
+/// Threads and CUDA contexts belong to the generation that made them.
 pub fn generation() -> usize {
+    watch();
+    GENERATION.load(Relaxed)
+}
+
+/// Refuses a process in which no lock can be trusted.
+#[inline]
+pub(super) fn check() -> Result {
+    ensure!(
+        !FORKED_IN_A_CALL.load(Relaxed),
+        "this process was forked while a thread was inside a gridgraft call, so it can make none"
+    );
+    Ok(())
+}
+
+fn watch() {
     extern "C" fn in_child() {
-        GENERATION.fetch_add(1, Ordering::Relaxed);
+        GENERATION.fetch_add(1, Relaxed);
+        FORKED_IN_A_CALL.fetch_or(seats().any(|seat| seat.in_call.load(Relaxed)), Relaxed);
     }
-    static WATCH: Once = Once::new();
-    // SAFETY: the handler only touches an atomic, which is allowed after a fork.
-    WATCH.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
-    GENERATION.load(Ordering::Relaxed)
+    // A `Once` could itself be caught by a fork. Two threads may both register, which is harmless.
+    static WATCHING: AtomicBool = AtomicBool::new(false);
+    if !WATCHING.load(Acquire) {
+        // SAFETY: the handler only touches atomics, which is allowed after a fork.
+        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+        WATCHING.store(true, Release);
+    }
+}
+
+/// One thread's mark, on a cache line of its own. Seats form a list, and are reused but never freed.
+#[derive(Default)]
+#[repr(align(128))]
+struct Seat {
+    taken: AtomicBool,
+    in_call: AtomicBool,
+    next: AtomicPtr<Seat>,
+}
+
+static FIRST_SEAT: AtomicPtr<Seat> = AtomicPtr::new(ptr::null_mut());
+
+fn seats() -> impl Iterator<Item = &'static Seat> {
+    // SAFETY: a link is null, or points to a seat that is never freed.
+    let follow = |link: &AtomicPtr<Seat>| unsafe { link.load(Acquire).as_ref() };
+    iter::successors(follow(&FIRST_SEAT), move |seat| follow(&seat.next))
+}
+
+/// A thread's hold on its seat.
+struct Taken(&'static Seat);
+
+thread_local!(static SEAT: Taken = Taken::new());
+
+impl Taken {
+    fn new() -> Self {
+        watch();
+        Self(seats().find(|seat| !seat.taken.swap(true, Acquire)).unwrap_or_else(|| {
+            let seat: &Seat = Box::leak(Box::new(Seat { taken: true.into(), ..Seat::default() }));
+            _ = FIRST_SEAT.fetch_update(AcqRel, Acquire, |first| {
+                seat.next.store(first, Relaxed);
+                Some(ptr::from_ref(seat).cast_mut())
+            });
+            seat
+        }))
+    }
+}
+
+impl Drop for Taken {
+    fn drop(&mut self) {
+        self.0.taken.store(false, Release);
+    }
+}
+
+/// Marks this thread as inside a call, until it is dropped. A call within a call marks nothing.
+pub(super) struct Call(Option<&'static Seat>);
+
+impl Call {
+    #[inline]
+    pub(super) fn enter() -> Self {
+        // An exit handler may call us after this thread's storage has gone.
+        let seat = SEAT.try_with(|taken| taken.0).ok().filter(|seat| !seat.in_call.load(Relaxed));
+        seat.inspect(|seat| seat.in_call.store(true, Relaxed));
+        // A fork sees this thread as a signal handler would.
+        compiler_fence(SeqCst);
+        Self(seat)
+    }
+
+    /// Whether this thread is inside a call.
+    pub(super) fn is_under_way() -> bool {
+        SEAT.try_with(|taken| taken.0.in_call.load(Relaxed)).unwrap_or(true)
+    }
+}
+
+impl Drop for Call {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.inspect(|seat| seat.in_call.store(false, Release));
+    }
 }

@@ -1,18 +1,22 @@
 //! What an MPI launcher or a batch system says about this rank. No MPI call is made.
 
-use std::env;
+use std::{env, fs, iter};
 
 /// The first of these variables that starts with a number. Slurm writes counts as `4(x2)`.
 pub(super) fn first_number(names: &[&str]) -> Option<usize> {
     names.iter().find_map(|name| env::var(name).ok()?.trim().split([',', '(']).next()?.parse().ok())
 }
 
+/// This rank's number in the job, if a launcher started it.
+pub fn rank() -> Option<usize> {
+    first_number(&["PMI_RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID"])
+}
+
 /// This rank's number on its node. Failing that, its number in the job, or 0.
 pub fn local_rank() -> usize {
-    let local =
+    let names =
         ["OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"];
-    let global = ["PMI_RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID"];
-    first_number(&local).or_else(|| first_number(&global)).unwrap_or(0)
+    first_number(&names).or_else(rank).unwrap_or(0)
 }
 
 /// The number of ranks on this node, or 1.
@@ -21,16 +25,21 @@ pub fn local_ranks() -> usize {
         "OMPI_COMM_WORLD_LOCAL_SIZE",
         "MV2_COMM_WORLD_LOCAL_SIZE",
         "MPI_LOCALNRANKS",
+        "PALS_LOCAL_SIZE",
         "SLURM_STEP_TASKS_PER_NODE",
     ];
     first_number(&names).unwrap_or(1).max(1)
 }
 
-/// The number of cores that are this rank's to use.
-pub fn share_of_cores() -> usize {
-    let allowed = std::thread::available_parallelism().map_or(1, usize::from);
-    // SAFETY: `sysconf` has no preconditions.
-    let online = usize::try_from(unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }).unwrap_or(allowed);
-    let on_node = first_number(&["SLURM_CPUS_ON_NODE"]).unwrap_or(online);
-    allowed.min(on_node / local_ranks()).max(1)
+/// The process that started this node's ranks. A script or a profiler may stand between it and us.
+pub(super) fn process() -> Option<libc::pid_t> {
+    let launchers = ["mpirun", "mpiexec", "orte", "prte", "hydra_pmi", "palsd", "slurmstepd"];
+    let status = |process: libc::pid_t, key: &str| {
+        let lines = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        lines.lines().find_map(|line| Some(line.strip_prefix(key)?.trim().to_owned()))
+    };
+    let parent = |&process: &libc::pid_t| status(process, "PPid:")?.parse().ok();
+    let is_launcher = |name: String| launchers.iter().any(|launcher| name.starts_with(launcher));
+    iter::successors(parent(&std::process::id().try_into().ok()?), parent)
+        .find(|&process| status(process, "Name:").is_some_and(is_launcher))
 }

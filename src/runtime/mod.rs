@@ -1,16 +1,22 @@
 //! Life inside the host's process: settings, errors, threads and the choice of back end.
 
 mod backend;
+mod cores;
 mod entry;
 mod error;
 mod float_mode;
 pub mod fork;
+mod guard;
 pub mod launcher;
+mod pool;
 pub mod profile;
 mod settings;
+mod signals;
+mod stderr;
 pub mod threads;
 
 pub use backend::{Backend, backend};
 pub use entry::{ErrorHandler, entry, entry_or_exit, set_error_handler};
-pub use error::{Error, Result, last_error, warn};
-pub use settings::{BackendChoice, Settings, configure_scheme, scheme, settings};
+pub use error::{Error, Result, last_error};
+pub use settings::{BackendChoice, Settings, configure_scheme, likely_scheme, scheme, settings};
+pub use stderr::warn;

@@ -1,21 +1,41 @@
-//! The counts behind `GRIDGRAFT_PROFILE`.
+//! The table behind `GRIDGRAFT_PROFILE`.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::sync::Once;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-#[derive(Clone, Copy, Default)]
+use super::guard::guarded;
+use super::{Backend, backend, fork, launcher, settings, warn};
+use crate::cuda::Device;
+
+#[derive(Default)]
 struct Row {
     calls: usize,
     time: Duration,
     points: usize,
 }
 
-static ROWS: Mutex<BTreeMap<&'static str, Row>> = Mutex::new(BTreeMap::new());
-thread_local!(static POINTS: Cell<usize> = const { Cell::new(0) });
+/// The calls of one process.
+#[derive(Default)]
+struct Table {
+    generation: usize,
+    rows: BTreeMap<&'static str, Row>,
+    devices: BTreeSet<String>,
+    stages: usize,
+}
+
+static TABLE: Mutex<Option<Table>> = Mutex::new(None);
+
+thread_local! {
+    static POINTS: Cell<usize> = const { Cell::new(0) };
+    static DEVICE: Cell<Option<usize>> = const { Cell::new(None) };
+}
 
 /// Says how many points the present call covers.
 #[inline]
@@ -23,25 +43,98 @@ pub fn points(count: usize) {
     POINTS.set(count);
 }
 
-/// Times one call, until it is dropped.
+/// Says that the present call has put work on the GPU with this number.
+#[inline]
+pub(crate) fn works_on(ordinal: usize) {
+    DEVICE.set(Some(ordinal));
+}
+
+/// Times one call and the GPU work that it queues, until it is dropped.
 pub(super) struct Timer(&'static str, Instant);
 
 impl Timer {
     pub(super) fn start(symbol: &'static str) -> Self {
+        static AT_EXIT: Once = Once::new();
+        // SAFETY: the library is never unloaded, so the function is there at exit.
+        AT_EXIT.call_once(|| _ = unsafe { libc::atexit(print) });
         points(0);
+        DEVICE.set(None);
         Self(symbol, Instant::now())
     }
 }
 
 impl Drop for Timer {
     fn drop(&mut self) {
-        let mut rows = ROWS.lock();
-        let row = rows.entry(self.0).or_default();
-        *row = Row {
-            calls: row.calls + 1,
-            time: row.time + self.1.elapsed(),
-            points: row.points + POINTS.get(),
-        };
+        let Self(symbol, start) = *self;
+        // A fault in a kernel stays with its context, so the next call reports it.
+        let device =
+            DEVICE.get().and_then(|ordinal| Device::get(ordinal).ok()).inspect(|device| _ = device.finish());
+        let time = start.elapsed();
+
+        let mut locked = TABLE.lock();
+        let generation = fork::generation();
+        locked.take_if(|of_a_parent| of_a_parent.generation != generation);
+        let table = locked.get_or_insert_with(|| Table { generation, ..Table::default() });
+        table.devices.extend(device.map(Device::to_string));
+        let row = table.rows.entry(symbol).or_default();
+        *row = Row { calls: row.calls + 1, time: row.time + time, points: row.points + POINTS.get() };
+
+        let every = settings().ok().and_then(|settings| settings.profile_every);
+        if let Some(every) = every.filter(|_| is_stage(symbol)) {
+            table.stages += 1;
+            if table.stages.is_multiple_of(every) {
+                warn(table);
+            }
+        }
+    }
+}
+
+/// Whether this is one of the calls that AMSS-NCKU's `_EVERY` settings count.
+fn is_stage(symbol: &str) -> bool {
+    symbol.ends_with("rk4_substep") || symbol.to_ascii_lowercase().contains("compute_rhs_bssn")
+}
+
+/// Prints the table, if this process has made a call. The driver may have shut down, and is not asked.
+extern "C" fn print() {
+    _ = guarded(|| {
+        // A signal handler may call `exit` while its thread holds the lock.
+        let table = TABLE.try_lock_for(Duration::from_secs(1));
+        let ours = |table: &&Table| table.generation == fork::generation();
+        table.as_deref().and_then(Option::as_ref).filter(ours).inspect(|table| warn(table));
+        Ok(())
+    });
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Ok(settings) = settings() else { return Ok(()) };
+        let backend = if let Some(Backend::Cuda(_)) = backend::chosen() { "cuda" } else { "cpu" };
+        let devices = Vec::from_iter(self.devices.iter().map(String::as_str)).join(" and ");
+        let devices = if devices.is_empty() { "none" } else { &devices };
+        writeln!(out, "profile of rank {}", launcher::rank().unwrap_or(0))?;
+        let (simd, threads) = (settings.isa.name(), settings.threads);
+        writeln!(out, "  back end: {backend}; device: {devices}; SIMD: {simd}; threads: {threads}")?;
+
+        let mut rows = Vec::from_iter(&self.rows);
+        rows.sort_by_key(|(_, row)| Reverse(row.time));
+        let width = self.rows.keys().map(|symbol| symbol.len()).fold("symbol".len(), usize::max);
+        writeln!(out, "  {:width$} {:>10} {:>12} {:>10}", "symbol", "calls", "seconds", "ns/point")?;
+        for (symbol, row) in rows {
+            let seconds = row.time.as_secs_f64();
+            let per_point = match row.points {
+                0 => "-".to_owned(),
+                points => format!("{:.2}", 1e9 * seconds / points as f64),
+            };
+            writeln!(out, "  {symbol:width$} {:>10} {seconds:>12.6} {per_point:>10}", row.calls)?;
+        }
+        writeln!(
+            out,
+            "  bytes over the bus: {} to the device, {} from it",
+            UPLOADED.peak(),
+            DOWNLOADED.peak()
+        )?;
+        let [host, device] = [&HOST_MEMORY, &DEVICE_MEMORY].map(|bytes| bytes.peak() as f64 / 1048576.0);
+        write!(out, "  peak memory: {host:.1} MiB on the host, {device:.1} MiB on the device")
     }
 }
 

@@ -8,8 +8,13 @@ use std::sync::OnceLock;
 use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme};
 use gridgraft_simd::Isa;
 
-use super::{Result, launcher};
+use super::{Result, cores, launcher};
 use crate::{ensure, error};
+
+const THREADS: RangeInclusive<usize> = 1..=1024;
+
+/// AMSS-NCKU's own switches for a profile.
+const AMSS_PROFILES: [&str; 3] = ["AMSS_GPU_STAGE_TIMING", "AMSS_PROFILE_CUDA", "AMSS_PROFILE_CUDA_AUX"];
 
 /// The value of `GRIDGRAFT_BACKEND`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +44,8 @@ pub struct Settings {
     pub nvrtc: Option<PathBuf>,
     /// Whether to print the profile at exit.
     pub profile: bool,
+    /// After how many BSSN stages to print it as well.
+    pub profile_every: Option<usize>,
     /// Whether to look for values that are not finite, and for misused banks.
     pub check: bool,
     ghost_width: Option<usize>,
@@ -60,6 +67,11 @@ static SCHEME: OnceLock<Scheme> = OnceLock::new();
 pub fn scheme() -> Result<Scheme> {
     let settings = settings()?;
     Ok(*SCHEME.get_or_init(|| settings.overriding(Scheme::default())))
+}
+
+/// The scheme as it stands. Unlike [`scheme`], this leaves the host free to hand over another.
+pub fn likely_scheme() -> Result<Scheme> {
+    Ok(SCHEME.get().copied().unwrap_or(settings()?.overriding(Scheme::default())))
 }
 
 /// Takes the scheme from the host's own build. Neither a setting nor an earlier call may contradict it.
@@ -84,20 +96,23 @@ impl Settings {
         let available = Isa::available();
         let mut isas: Vec<_> = available.iter().map(|&isa| (isa.name(), isa)).collect();
         isas.push(("auto", available[0]));
-        let default_threads =
-            || launcher::first_number(&["OMP_NUM_THREADS"]).unwrap_or_else(launcher::share_of_cores).max(1);
+        let openmp_threads = launcher::first_number(&["OMP_NUM_THREADS"]).filter(|n| THREADS.contains(n));
         Ok(Self {
             backend: choice("GRIDGRAFT_BACKEND", &[("auto", Auto), ("cpu", Cpu), ("cuda", Cuda)])?
                 .unwrap_or(Auto),
-            threads: number("GRIDGRAFT_THREADS", 1..=1024)?.unwrap_or_else(default_threads),
+            threads: number("GRIDGRAFT_THREADS", THREADS)?.or(openmp_threads).unwrap_or_else(cores::share),
             isa: choice("GRIDGRAFT_SIMD", &isas)?.unwrap_or(available[0]),
             device: number("GRIDGRAFT_DEVICE", 0..=1023)?,
             cache_dir: path("GRIDGRAFT_CACHE_DIR")
                 .or_else(|| Some(path("XDG_CACHE_HOME")?.join("gridgraft")))
                 .or_else(|| Some(path("HOME")?.join(".cache/gridgraft"))),
             nvrtc: path("GRIDGRAFT_NVRTC"),
-            profile: switch("GRIDGRAFT_PROFILE")?,
-            check: switch("GRIDGRAFT_CHECK")?,
+            profile: switch("GRIDGRAFT_PROFILE")?
+                .unwrap_or_else(|| AMSS_PROFILES.into_iter().any(amss_switch)),
+            profile_every: AMSS_PROFILES
+                .into_iter()
+                .find_map(|name| text(&format!("{name}_EVERY"))?.parse().ok().filter(|&every| every > 0)),
+            check: switch("GRIDGRAFT_CHECK")?.unwrap_or(false),
             ghost_width: number("GRIDGRAFT_GHOST_WIDTH", GHOST_WIDTHS)?,
             gauge: number("GRIDGRAFT_GAUGE", GAUGES)?,
             centring: choice(
@@ -134,9 +149,15 @@ fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
     Ok(Some(found.ok_or_else(|| error!("{name} is \"{value}\", but must be one of: {}", words()))?.1))
 }
 
-fn switch(name: &str) -> Result<bool> {
+fn switch(name: &str) -> Result<Option<bool>> {
     let (on, off) = (["1", "on", "yes", "true"], ["0", "off", "no", "false"]);
-    Ok(choice(name, &[on.map(|word| (word, true)), off.map(|word| (word, false))].concat())?.unwrap_or(false))
+    choice(name, &[on.map(|word| (word, true)), off.map(|word| (word, false))].concat())
+}
+
+/// AMSS-NCKU takes any number but 0 as on, and refuses no value.
+fn amss_switch(name: &str) -> bool {
+    let as_number = || text(name)?.parse().ok().map(|number: i64| number != 0);
+    switch(name).unwrap_or_else(|_| as_number()).unwrap_or(false)
 }
 
 fn number(name: &str, range: RangeInclusive<usize>) -> Result<Option<usize>> {

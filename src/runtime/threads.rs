@@ -1,9 +1,14 @@
-//! The compute threads.
+//! The compute threads, and a thread for work that needs a large stack.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
 
 use parking_lot::Mutex;
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use super::{fork, settings};
+use super::guard::guarded;
+use super::pool::Pool;
+use super::{Result, fork, settings, signals};
+use crate::error;
 
 /// The number of compute threads, the caller's included.
 pub fn count() -> usize {
@@ -15,28 +20,35 @@ pub fn count() -> usize {
 /// A single task never leaves the calling thread, so make one task of a small job.
 pub fn for_each<T: Send>(tasks: impl IntoIterator<Item = T, IntoIter: Send>, work: impl Fn(T) + Sync) {
     let tasks = tasks.into_iter();
-    let helpers = count().min(tasks.size_hint().1.unwrap_or(usize::MAX)).saturating_sub(1);
-    let Some(pool) = (helpers > 0).then(pool).flatten() else { return tasks.for_each(work) };
-    let queue = Mutex::new(tasks);
-    let next = || queue.lock().next();
+    if count().min(tasks.size_hint().1.unwrap_or(usize::MAX)) <= 1 {
+        return tasks.for_each(work);
+    }
+    // Each lock is taken once, so no thread ever waits for its next task.
+    let tasks = Vec::from_iter(tasks.map(|task| Mutex::new(Some(task))));
+    let taken = AtomicUsize::new(0);
+    let next = || tasks.get(taken.fetch_add(1, Relaxed))?.lock().take();
     let drain = || std::iter::from_fn(next).for_each(&work);
-    pool.in_place_scope(|scope| {
-        (0..helpers).for_each(|_| scope.spawn(|_| drain()));
-        drain();
-    });
+    if tasks.len() > 1 { pool().run(tasks.len() - 1, &drain) } else { drain() }
 }
 
 /// The pool of this process. A forked child leaves its parent's alone, as those threads are gone.
-///
-/// The threads inherit our floating-point mode from the call that starts them.
-fn pool() -> Option<&'static ThreadPool> {
-    static POOL: Mutex<Option<(usize, &ThreadPool)>> = Mutex::new(None);
-    let mut pool = POOL.try_lock()?;
+fn pool() -> &'static Pool {
+    static POOL: Mutex<Option<(usize, &Pool)>> = Mutex::new(None);
     let generation = fork::generation();
-    if pool.is_none_or(|(owner, _)| owner != generation) {
-        let builder =
-            ThreadPoolBuilder::new().num_threads(count() - 1).thread_name(|n| format!("gridgraft-{n}"));
-        *pool = Some((generation, Box::leak(Box::new(builder.build().ok()?))));
-    }
-    pool.map(|(_, pool)| pool)
+    let mut pool = POOL.lock();
+    pool.take_if(|(owner, _)| *owner != generation);
+    pool.get_or_insert_with(|| (generation, Pool::start(count() - 1))).1
+}
+
+/// Runs `work` on a thread of its own, and waits for it.
+///
+/// This is for printing and compiling kernels and for starting the driver. They need more stack than
+/// the host's thread may have, and the threads that they start must not take the host's signals.
+pub fn aside<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().stack_size(64 << 20);
+        let thread = signals::deafened(|| builder.spawn_scoped(scope, || guarded(work)));
+        let thread = thread.map_err(|cause| error!("cannot start a thread: {cause}"))?;
+        thread.join().expect("the guard lets no panic out")
+    })
 }

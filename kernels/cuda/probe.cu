@@ -1,0 +1,9 @@
+// Shows that a device runs our code, by writing a value that fresh memory would not hold.
+
+struct Probe {
+    unsigned long long* result;
+};
+
+extern "C" __global__ void probe(const Probe probe) {
+    *probe.result = ~reinterpret_cast<unsigned long long>(probe.result);
+}

@@ -1,0 +1,158 @@
+//! `gridgraft doctor`: where work would run, why, and whether it comes out right there.
+
+use std::fmt::Display;
+use std::{env, fs, process};
+
+use gridgraft::cuda::{self, Device, cache, compiler};
+use gridgraft::runtime::{self, Backend, BackendChoice, Result, Settings, launcher};
+use gridgraft::{ensure, error};
+use gridgraft_simd::Isa;
+
+use crate::{say, self_check};
+
+pub fn run() -> Result {
+    let settings = runtime::settings()?;
+    let mut report = Report { problems: 0, wants_gpu: wants_gpu(settings) };
+    show("version", env!("CARGO_PKG_VERSION"));
+    show_cpu(settings)?;
+    let devices = report.gpus();
+    report.compiler(&devices);
+    report.cache(&devices);
+    report.choice(settings);
+
+    let bug = "report this, with the lines above";
+    report.check("check", true, self_check::run(Backend::Cpu).map(|()| "cpu: passed"), bug);
+    for device in devices {
+        let passed = device.probe().and_then(|()| self_check::run(Backend::Cuda(device)));
+        let (name, advice) =
+            (format!("GPU {}", device.ordinal), "mend what is listed above, or try nvidia-smi");
+        let outcome = passed.map(|()| format!("{name}: passed")).map_err(|error| error.about(&name));
+        report.check("check", report.wants_gpu, outcome, advice);
+    }
+    ensure!(report.problems == 0, "problems found: {}", report.problems);
+    show("result", "no problem found");
+    Ok(())
+}
+
+/// Whether it is a problem if no GPU can be used.
+fn wants_gpu(settings: &Settings) -> bool {
+    match settings.backend {
+        BackendChoice::Auto => cuda::has_hardware() || settings.device.is_some(),
+        choice => choice == BackendChoice::Cuda,
+    }
+}
+
+fn show(topic: &str, finding: impl Display) {
+    say!("{topic:<10}{finding}");
+}
+
+fn show_cpu(settings: &Settings) -> Result {
+    let scheme = runtime::scheme()?;
+    let (width, centring) = (scheme.ghost_width, format!("{:?}", scheme.centring).to_lowercase());
+    show(
+        "scheme",
+        format_args!(
+            "order {} (ghost width {width}), gauge {}, {centring} centring",
+            2 * width - 2,
+            scheme.gauge
+        ),
+    );
+    let available = Vec::from_iter(Isa::available().into_iter().map(Isa::name)).join(", ");
+    show("SIMD", format_args!("{} (this CPU has: {available})", settings.isa.name()));
+
+    let set_to_it =
+        |name: &&str| env::var(name).is_ok_and(|value| value.trim().parse() == Ok(settings.threads));
+    let share = || format!("this rank's share of the cores; ranks on this node: {}", launcher::local_ranks());
+    let reason =
+        ["GRIDGRAFT_THREADS", "OMP_NUM_THREADS"].into_iter().find(set_to_it).map_or_else(share, String::from);
+    show("threads", format_args!("{} ({reason})", settings.threads));
+    Ok(())
+}
+
+struct Report {
+    problems: usize,
+    wants_gpu: bool,
+}
+
+impl Report {
+    /// Shows a finding. A failure that `matters` is a problem, and comes with its advice.
+    fn check(&mut self, topic: &str, matters: bool, finding: Result<impl Display>, advice: &str) {
+        match finding {
+            Ok(finding) => show(topic, finding),
+            Err(error) if matters => {
+                self.problems += 1;
+                show(topic, format_args!("PROBLEM: {error}"));
+                show("", format_args!("To do: {advice}."));
+            }
+            Err(error) => show(topic, error),
+        }
+    }
+
+    fn gpus(&mut self) -> Vec<&'static Device> {
+        let driver = cuda::device_count().and_then(|_| cuda::driver_version());
+        let advice = "run on a node with a GPU, in a job that asks for one, and see that nvidia-smi works there \
+                      and that CUDA_VISIBLE_DEVICES is not empty; or set GRIDGRAFT_BACKEND=cpu";
+        self.check(
+            "driver",
+            self.wants_gpu,
+            driver.map(|(major, minor)| format!("CUDA {major}.{minor}")),
+            advice,
+        );
+        let open = |ordinal| {
+            let device = Device::get(ordinal);
+            self.check(
+                "device",
+                self.wants_gpu,
+                device.clone(),
+                "see in nvidia-smi whether it is full or in use",
+            );
+            device.ok()
+        };
+        (0..cuda::device_count().unwrap_or(0)).filter_map(open).collect()
+    }
+
+    fn compiler(&mut self, devices: &[&Device]) {
+        let found = compiler::nvrtc().and_then(|nvrtc| {
+            devices.iter().try_for_each(|device| nvrtc.check(device.architecture))?;
+            Ok(format!("{}.{}, from {}", nvrtc.version.0, nvrtc.version.1, nvrtc.path.display()))
+        });
+        let needed = self.wants_gpu && devices.iter().any(|device| device.check_compiler().is_err());
+        let advice = "load a CUDA toolkit that is no newer than the driver and knows this GPU, or point \
+                      GRIDGRAFT_NVRTC at its libnvrtc.so; or run `gridgraft warm --arch` on a node that has one";
+        self.check("NVRTC", needed, found, advice);
+    }
+
+    fn cache(&mut self, devices: &[&Device]) {
+        let complete =
+            !devices.is_empty() && devices.iter().all(|device| cache::is_complete(device.architecture));
+        let found = cache::folder().and_then(|folder| {
+            let name = folder.display();
+            if complete {
+                return Ok(format!("{name} (holds every kernel for this scheme)"));
+            }
+            // The library makes the folder when it needs it, so try the nearest one that exists.
+            let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(".".as_ref());
+            let trial = nearest.join(format!(".gridgraft-doctor-{}", process::id()));
+            let written = fs::write(&trial, "").and_then(|()| fs::remove_file(&trial));
+            written.map_err(|cause| error!("{name} cannot be written: {cause}"))?;
+            Ok(format!("{name} (kernels are added as they are needed)"))
+        });
+        let advice =
+            "set GRIDGRAFT_CACHE_DIR to a folder of your own, or every run compiles its kernels anew";
+        self.check("cache", self.wants_gpu, found, advice);
+    }
+
+    fn choice(&mut self, settings: &Settings) {
+        let explained = runtime::backend().map(|backend| {
+            let reason = match (settings.backend, backend, settings.device) {
+                (BackendChoice::Cpu, ..) => "GRIDGRAFT_BACKEND is cpu".into(),
+                (_, Backend::Cpu, _) if self.wants_gpu => "the GPU cannot be used".into(),
+                (_, Backend::Cpu, _) => "there is no GPU".into(),
+                (.., Some(ordinal)) => format!("GRIDGRAFT_DEVICE is {ordinal}"),
+                (.., None) => format!("the GPU works and the local rank is {}", launcher::local_rank()),
+            };
+            format!("{backend}, as {reason}")
+        });
+        self.check("back end", true, explained, "mend what is listed above, or unset that variable");
+    }
+}
