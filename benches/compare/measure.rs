@@ -3,7 +3,6 @@
 use std::hint::black_box;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Instant;
 use std::{env, thread};
 
 use crate::host::{Backend, Host, MissingSymbol, Size, Workload, noise};
@@ -80,7 +79,8 @@ pub fn as_child(arguments: &[String], workloads: &[Workload]) -> Result {
     }
     match (workload.prepare)(host, parse_size(size)?) {
         Ok(mut work) => {
-            let seconds = best_seconds(|repetitions| {
+            let threads = env::var("GRIDGRAFT_THREADS").map_or(Ok(1), |count| count.parse())?;
+            let seconds = best_seconds(Clock::suiting(host.backend, threads), |repetitions| {
                 (0..repetitions).for_each(|_| (work.repeat)());
                 if on_gpu { gpu::synchronize() } else { Ok(()) }
             })?;
@@ -92,15 +92,33 @@ pub fn as_child(arguments: &[String], workloads: &[Workload]) -> Result {
     Ok(())
 }
 
+#[derive(Clone, Copy)]
+struct Clock(libc::clockid_t);
+
+impl Clock {
+    /// Wall time, but for one CPU thread, whose own time leaves out a busy machine's other work.
+    fn suiting(backend: Backend, threads: usize) -> Self {
+        let is_serial = backend == Backend::Cpu && threads == 1;
+        Self(if is_serial { libc::CLOCK_PROCESS_CPUTIME_ID } else { libc::CLOCK_MONOTONIC })
+    }
+
+    fn seconds(self) -> f64 {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: `time` outlives the call.
+        unsafe { libc::clock_gettime(self.0, &mut time) };
+        time.tv_sec as f64 + 1e-9 * time.tv_nsec as f64
+    }
+}
+
 /// The time of one repetition in the best of a few batches. The first, which compiles, does not count.
-fn best_seconds(mut batch: impl FnMut(usize) -> Result) -> Result<f64> {
+fn best_seconds(clock: Clock, mut batch: impl FnMut(usize) -> Result) -> Result<f64> {
     batch(1)?;
-    let (start, mut best) = (Instant::now(), f64::INFINITY);
+    let (start, mut best) = (clock.seconds(), f64::INFINITY);
     for _ in 0..=BATCHES {
-        let (repetitions, clock) = (((BATCH_SECONDS / best) as usize).max(1), Instant::now());
+        let (repetitions, before) = (((BATCH_SECONDS / best) as usize).max(1), clock.seconds());
         batch(repetitions)?;
-        best = best.min(clock.elapsed().as_secs_f64() / repetitions as f64);
-        if start.elapsed().as_secs_f64() > PATIENCE_SECONDS {
+        best = best.min((clock.seconds() - before) / repetitions as f64);
+        if clock.seconds() - start > PATIENCE_SECONDS {
             break;
         }
     }
@@ -109,14 +127,15 @@ fn best_seconds(mut batch: impl FnMut(usize) -> Result) -> Result<f64> {
 
 /// The bytes that a large copy reads and writes in a second: `memcpy` on each thread, or the driver's.
 pub fn copy_bandwidth(backend: Backend, threads: usize) -> Result<f64> {
+    let clock = Clock::suiting(backend, threads);
     let seconds = if backend == Backend::Cuda {
         gpu::open()?;
         let mut copy = gpu::copier(COPY_BYTES)?;
-        best_seconds(|repetitions| (0..repetitions).try_for_each(|_| copy()))?
+        best_seconds(clock, |repetitions| (0..repetitions).try_for_each(|_| copy()))?
     } else {
         let source = noise(COPY_BYTES / size_of::<f64>());
         let (mut target, share) = (source.clone(), source.len().div_ceil(threads));
-        best_seconds(|repetitions| {
+        best_seconds(clock, |repetitions| {
             thread::scope(|scope| {
                 for (to, from) in target.chunks_mut(share).zip(source.chunks(share)) {
                     scope.spawn(move || {

@@ -45,6 +45,26 @@ const char *gridgraft_backend(void);
 // Returns 0, or 1 if a GRIDGRAFT_ variable or an earlier call has made another choice.
 int gridgraft_amss_configure(int width, int gauge, int vertex);
 
+// Computes the WENO5 weights of `f` and `u` at every face along `dir`. Returns 0 on success.
+//
+// The grid has `ndims` (1 to 3) extents in `dim`, the first fastest, and `ghosts` (3 or more) further
+// cells on every side. Its faces form a grid of `dim` with one more along `dir`, and no ghosts.
+//
+// - `layout` is 0 if the `nvars` variables of a point lie together, and 1 if each has its own array.
+// - `scheme` is 0 for Jiang-Shu, 1 for mapped, 2 for Z and 3 for Yamaleev-Carpenter.
+// - `crweno` picks the optimal weights of the compact scheme. They do not hold at the first face if
+//   `low_end` is set, nor at the last if `high_end` is.
+//
+// Each of `w1`, `w2` and `w3` gets four runs of `faces * nvars` weights, at `offset + k * size`: the
+// left-biased ones of `f` and of `u`, then the right-biased ones. Nothing else in them changes.
+//
+// Requires:
+// `dim` is host memory. The other arrays are host, managed or device memory. `f` and `u` cover the
+// cells, ghosts included, and may be the same. Each array of weights has `4 * size` doubles.
+int gridgraft_weno5_weights(int ndims, const int *dim, int ghosts, int nvars, int dir, int layout,
+    int scheme, double eps, int crweno, int low_end, int high_end, const double *f, const double *u,
+    double *w1, double *w2, double *w3, int64_t offset, int64_t size);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

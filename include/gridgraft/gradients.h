@@ -7,4 +7,70 @@
 
 #include "api.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// `fact` times the centred difference in x. The first and last `2 ny` values of `out` are kept.
+//
+// Requires:
+// `f` and `out` are separate fields of `nx * ny * nz` doubles, with y fastest, then x, then z.
+void gradx_n2n_fd4_cuda_(const double *f, double *out, const int *nx, const int *ny, const int *nz,
+    const double *fact);
+
+// `fact` times the centred difference in y. The first and last 2 values of `out` are kept.
+//
+// Requires:
+// `f` and `out` are separate fields of `nx * ny * nz` doubles, with y fastest, then x, then z.
+void grady_n2n_fd4_cuda_(const double *f, double *out, const int *nx, const int *ny, const int *nz,
+    const double *fact);
+
+// `fact` times the centred difference in z. The first and last `2 nx ny` values of `out` are kept.
+//
+// Requires:
+// `f` and `out` are separate fields of `nx * ny * nz` doubles, with y fastest, then x, then z.
+void gradz_n2n_fd4_cuda_(const double *f, double *out, const int *nx, const int *ny, const int *nz,
+    const double *fact);
+
+// `fact` times the difference in y, from the staggered grid to the nodes. The first `nx ny + 1`
+// and the last `2 nx ny + 2` values of `out` are kept.
+//
+// Requires:
+// `f` and `out` are separate fields of `nx * ny * nz` doubles, with y fastest, then x, then z.
+void grady_v2n_fd4_cuda_(const double *f, double *out, const int *nx, const int *ny, const int *nz,
+    const double *fact);
+
+// `fact` times the difference in z, from the staggered grid to the nodes. It keeps the same
+// values of `out` as `grady_v2n_fd4_cuda_`.
+//
+// Requires:
+// `f` and `out` are separate fields of `nx * ny * nz` doubles, with y fastest, then x, then z.
+void gradz_v2n_fd4_cuda_(const double *f, double *out, const int *nx, const int *ny, const int *nz,
+    const double *fact);
+
+// Interpolates from the staggered grid to the nodes. It keeps the same values of `out` as
+// `grady_v2n_fd4_cuda_`.
+//
+// Requires:
+// `f` and `out` are separate fields of `nx * ny * nz` doubles, with y fastest, then x, then z.
+void interp_v2n_fd4_cuda_(const double *f, double *out, const int *nx, const int *ny, const int *nz);
+
+// The gradient along the magnetic field: `b_z f_z + b_y f_y + b_x f_x` at every point.
+//
+// Requires:
+// `f_x`, `f_y`, `f_z` and `out` are fields, and `out` may be one of the other three. `b_x` and `b_y`
+// are planes of `nx * ny` doubles. `b_z` is one number in host memory.
+void gradpar_fd4_cuda_(const double *f_z, const double *f_y, const double *b_y, const double *b_x,
+    const double *f_x, const double *b_z, double *out, const int *nx, const int *ny, const int *nz);
+
+// Waits for all work on the GPU that the calling thread uses, the host's own included.
+void synchronize_cuda_device_(void);
+
+// Checks the `GRIDGRAFT_*` settings. No other call needs it.
+void init_which_grad_(void);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
 #endif  // GRIDGRAFT_GRADIENTS_H

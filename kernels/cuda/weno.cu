@@ -1,0 +1,58 @@
+// HyPar's weights. Six sevenths of the traffic is stores, so threads follow the order of the weights
+// in memory, whatever the layout and the direction. THREADS comes from the launcher.
+
+using Index = unsigned long long;
+
+// The fields from `extents` to `compact` are those of `Sweep` in kernels/src/weno.rs.
+struct Weights {
+    const double* fields[2];
+    double* weights[2][6];
+    Index extents[4];
+    Index strides[4];
+    Index origin;
+    Index step;
+    Index axis;
+    Index compact[2];
+    double optimal[2][3];
+    double eps;
+};
+
+template <void SCHEME(const double (&)[6], const double (&)[3], double, double (&)[6])>
+__device__ __forceinline__ void weigh(const Weights& args) {
+    const Index index = blockIdx.x * (Index)THREADS + threadIdx.x;
+    Index rest = index, first_cell = args.origin, along = 0;
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) {
+        const Index quotient = rest / args.extents[axis], coordinate = rest - quotient * args.extents[axis];
+        first_cell += coordinate * args.strides[axis];
+        if (axis == (int)args.axis) along = coordinate;
+        rest = quotient;
+    }
+    if (rest >= args.extents[3]) return;
+    first_cell += rest * args.strides[3];
+
+    double cells[2][6], optimal[3];
+#pragma unroll
+    for (int i = 0; i < 12; i++) cells[i / 6][i % 6] = __ldg(args.fields[i / 6] + first_cell + i % 6 * args.step);
+    const bool is_compact = args.compact[0] <= along && along < args.compact[1];
+#pragma unroll
+    for (int k = 0; k < 3; k++) optimal[k] = is_compact ? args.optimal[1][k] : args.optimal[0][k];
+
+#pragma unroll
+    for (int field = 0; field < 2; field++) {
+        double weights[6];
+        SCHEME(cells[field], optimal, args.eps, weights);
+#pragma unroll
+        for (int k = 0; k < 6; k++) args.weights[field][k][index] = weights[k];
+    }
+}
+
+#define WEIGH(scheme)                                                                                    \
+    extern "C" __global__ void __launch_bounds__(THREADS) weigh_##scheme(const __grid_constant__ Weights args) { \
+        weigh<scheme>(args);                                                                             \
+    }
+
+WEIGH(jiang_shu)
+WEIGH(mapped)
+WEIGH(z)
+WEIGH(yamaleev_carpenter)
