@@ -19,5 +19,6 @@ fn main() -> io::Result<()> {
     };
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     println!("cargo::rerun-if-changed=build.rs");
+    fs::write(out.join("bssn.rs"), bssn::print::rust())?;
     fs::write(out.join("printed.rs"), systems.map(module).concat())
 }

@@ -45,6 +45,13 @@ impl Isa {
     }
 }
 
+/// Makes a closure one that is called just once. Any other is called through a shim that is not inlined.
+#[doc(hidden)]
+#[inline(always)]
+pub fn once<R>(closure: impl FnOnce() -> R) -> impl FnOnce() -> R {
+    closure
+}
+
 /// Builds an expression once for each instruction set, and evaluates it for the given one.
 ///
 /// ```
@@ -63,20 +70,20 @@ macro_rules! dispatch {
                 $body
             }
             #[cfg(target_arch = "x86_64")]
-            $crate::Isa::Avx2($simd) => $simd.vectorize(
+            $crate::Isa::Avx2($simd) => $simd.vectorize($crate::once(
                 #[inline(always)]
                 || $body,
-            ),
+            )),
             #[cfg(target_arch = "x86_64")]
-            $crate::Isa::Avx512($simd) => $simd.vectorize(
+            $crate::Isa::Avx512($simd) => $simd.vectorize($crate::once(
                 #[inline(always)]
                 || $body,
-            ),
+            )),
             #[cfg(target_arch = "aarch64")]
-            $crate::Isa::Neon($simd) => $simd.vectorize(
+            $crate::Isa::Neon($simd) => $simd.vectorize($crate::once(
                 #[inline(always)]
                 || $body,
-            ),
+            )),
         }
     };
 }

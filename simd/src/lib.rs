@@ -6,12 +6,14 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "bssn")]
+pub mod bssn;
 mod isa;
 mod lanes;
 mod math32;
 mod math64;
 
-pub use isa::Isa;
+pub use isa::{Isa, once};
 pub use lanes::{F32, F64};
 pub use pulp::{Scalar, Simd};
 

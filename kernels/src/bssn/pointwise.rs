@@ -52,5 +52,5 @@ fn radiate() -> Function {
 
 /// The functions that both back ends print.
 pub fn functions() -> Vec<Function> {
-    vec![enforce_algebraic_constraints(), radiate()]
+    vec![enforce_algebraic_constraints(), radiate(), super::stencil::outflow()]
 }

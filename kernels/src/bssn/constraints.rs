@@ -1,0 +1,45 @@
+//! The differential constraints, which vanish for a solution. The notation is that of `geometry`.
+
+use std::f64::consts::PI;
+
+use super::evolution::squares_of_a;
+use super::fields::{CURVATURE, GAMMA, METRIC, TRK};
+use super::geometry::half_log_gradient;
+use super::{Point, Slot};
+use crate::Expr;
+use crate::tensor::{Vector, sum, sum2, vector};
+
+pub(super) fn constraints(p: &mut Point) {
+    let hamiltonian = vacuum_hamiltonian(p) - 16.0 * PI * p.stress().rho;
+    let values = [hamiltonian].into_iter().chain(momentum(p)).chain(connection(p));
+    p.set(Slot::Constraint, 0, values);
+}
+
+/// R + ⅔K² − AᵢⱼAⁱʲ
+pub(super) fn vacuum_hamiltonian(p: &Point) -> Expr {
+    let ricci_scalar = p.chi() * p.g_uu().contract(p.sym(Slot::Ricci, 0));
+    ricci_scalar + 2.0 / 3.0 * p.tr_k().squared() - squares_of_a(p).1
+}
+
+/// gʲᵏ (DₖAᵢⱼ − Aᵢⱼ∂ₖχ / χ) − ⅔∂ᵢK − 8πSᵢ, where D is the physical covariant derivative.
+fn momentum(p: &Point) -> Vector {
+    let (g_uu, a_dd, da_ddd) = (p.g_uu(), p.a_dd(), p.d_sym(CURVATURE));
+    let (gamma_udd, w_d) = (p.symbols(Slot::Christoffel), half_log_gradient(p));
+    let derivative = |k: usize, i: usize, j: usize| {
+        let transport =
+            sum(|l| gamma_udd[l][(k, i)] * a_dd[(l, j)]) + sum(|l| gamma_udd[l][(k, j)] * a_dd[(l, i)]);
+        da_ddd[k][(i, j)] - transport - a_dd[(i, j)] * (2.0 * w_d[k])
+    };
+    vector(|i| {
+        sum2(|j, k| g_uu[(j, k)] * derivative(k, i, j))
+            - 2.0 / 3.0 * p.d(TRK)[i]
+            - 8.0 * PI * p.stress().s_d[i]
+    })
+}
+
+/// Gⁱ − gⁱʲgᵏˡ∂ₖgⱼₗ
+fn connection(p: &Point) -> Vector {
+    let (g_uu, dg_ddd, gamma_u) = (p.g_uu(), p.d_sym(METRIC), p.vector(Slot::Value, GAMMA));
+    let divergence_u = g_uu.dot(vector(|j| sum2(|k, l| g_uu[(k, l)] * dg_ddd[k][(j, l)])));
+    vector(|i| gamma_u[i] - divergence_u[i])
+}

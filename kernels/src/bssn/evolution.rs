@@ -1,0 +1,89 @@
+//! The BSSN evolution equations, with χ as the conformal factor. The notation is that of `geometry`.
+//!
+//! Advection and dissipation are left out: the back ends add them to every field alike.
+
+use std::f64::consts::PI;
+
+use super::fields::{CHI, CURVATURE, GAMMA, LAPSE, METRIC, SHIFT, TRK};
+use super::geometry::{half_log_gradient, hessian};
+use super::point::Stress;
+use super::{Point, Slot};
+use crate::Expr;
+use crate::tensor::{Matrix, Sym, Vector, dot, sum, vector};
+
+pub(super) fn evolution(p: &mut Point) {
+    let (chi, alpha, k, g_dd, a_dd) = (p.chi(), p.alpha(), p.tr_k(), p.g_dd(), p.a_dd());
+    let (g_uu, ricci_dd, Stress { rho, s_dd, .. }) = (p.g_uu(), p.sym(Slot::Ricci, 0), p.stress());
+    let (aa_dd, a_squared) = squares_of_a(p);
+    let ddalpha_dd = hessian(p, LAPSE, p.symbols(Slot::Christoffel));
+    let laplace_alpha = chi * g_uu.contract(ddalpha_dd);
+    let s = chi * g_uu.contract(s_dd);
+
+    let chi_rate = 2.0 / 3.0 * chi * (alpha * k - divergence_of_shift(p));
+
+    let g_rate = Sym::new(|i, j| lie(p, g_dd, i, j) - 2.0 * alpha * a_dd[(i, j)]);
+
+    let k_rate = alpha * (k * k / 3.0 + a_squared + 4.0 * PI * (rho + s)) - laplace_alpha;
+
+    // The trace is taken out through the Hamiltonian constraint, and not as the trace of Rᵢⱼ.
+    let trace = laplace_alpha + alpha * (2.0 / 3.0 * (k * k) - a_squared - 16.0 * PI * rho + 8.0 * PI * s);
+    let a_rate = Sym::new(|i, j| {
+        chi * (alpha * (ricci_dd[(i, j)] - 8.0 * PI * s_dd[(i, j)]) - ddalpha_dd[(i, j)])
+            + g_dd[(i, j)] * (trace / 3.0)
+            + alpha * (k * a_dd[(i, j)] - 2.0 * aa_dd[(i, j)])
+            + lie(p, a_dd, i, j)
+    });
+
+    let gamma_rate = gamma_rate(p);
+    p.set(Slot::Rate, CHI, [chi_rate]);
+    p.set(Slot::Rate, METRIC, g_rate.0);
+    p.set(Slot::Rate, GAMMA, gamma_rate);
+    p.set(Slot::Rate, TRK, [k_rate]);
+    p.set(Slot::Rate, CURVATURE, a_rate.0);
+}
+
+/// ∂ₜGⁱ = −2Aⁱʲ∂ⱼα + 2α (CⁱⱼₖAʲᵏ − 3Aⁱʲ∂ⱼχ / 2χ − gⁱʲ (⅔∂ⱼK + 8πSⱼ))
+///        + ⅔Cⁱ∂ₖβᵏ − Cʲ∂ⱼβⁱ + ⅓gⁱʲ∂ⱼ∂ₖβᵏ + gʲᵏ∂ⱼ∂ₖβⁱ
+fn gamma_rate(p: &Point) -> Vector {
+    let (alpha, g_uu, c_udd, s_d) = (p.alpha(), p.g_uu(), p.symbols(Slot::Conformal), p.stress().s_d);
+    let (d_alpha, d_k, w_d, dbeta_du) = (p.d(LAPSE), p.d(TRK), half_log_gradient(p), p.d_vector(SHIFT));
+    let ddbeta_udd = vector(|i| p.dd(SHIFT + i));
+    let a_du = mixed_a(p);
+    let a_uu = Sym::new(|i, j| sum(|k| g_uu[(i, k)] * a_du[k][j]));
+    let c_u = vector(|i| g_uu.contract(c_udd[i]));
+
+    let gradients_u = a_uu.dot(vector(|j| d_alpha[j] + 3.0 * alpha * w_d[j]));
+    let momentum_u = g_uu.dot(vector(|j| 2.0 / 3.0 * d_k[j] + 8.0 * PI * s_d[j]));
+    let grad_div_beta_u = g_uu.dot(vector(|j| sum(|k| ddbeta_udd[k][(j, k)])));
+    vector(|i| {
+        2.0 * (alpha * (a_uu.contract(c_udd[i]) - momentum_u[i]) - gradients_u[i])
+            + c_u[i] * (2.0 / 3.0 * divergence_of_shift(p))
+            - sum(|j| c_u[j] * dbeta_du[j][i])
+            + grad_div_beta_u[i] / 3.0
+            + g_uu.contract(ddbeta_udd[i])
+    })
+}
+
+/// Aᵢʲ.
+fn mixed_a(p: &Point) -> Matrix {
+    let a_dd = p.a_dd();
+    vector(|i| p.g_uu().dot(vector(|k| a_dd[(i, k)])))
+}
+
+/// AᵢₖAᵏⱼ, and its trace AᵢⱼAⁱʲ.
+pub(super) fn squares_of_a(p: &Point) -> (Sym, Expr) {
+    let (a_dd, a_du) = (p.a_dd(), mixed_a(p));
+    let aa_dd = Sym::new(|i, j| dot(a_du[i], vector(|k| a_dd[(k, j)])));
+    (aa_dd, p.g_uu().contract(aa_dd))
+}
+
+fn divergence_of_shift(p: &Point) -> Expr {
+    sum(|k| p.d(SHIFT + k)[k])
+}
+
+/// The Lie derivative along the shift of a density of weight −⅔, without its advection term.
+fn lie(p: &Point, t_dd: Sym, i: usize, j: usize) -> Expr {
+    let dbeta_du = p.d_vector(SHIFT);
+    let stretch = |i: usize, j: usize| sum(|k| t_dd[(i, k)] * dbeta_du[j][k]);
+    stretch(i, j) + stretch(j, i) - t_dd[(i, j)] * (2.0 / 3.0 * divergence_of_shift(p))
+}

@@ -1,0 +1,77 @@
+//! The connection and the curvature of a slice.
+//!
+//! g is the conformal metric, and g/χ the physical one. Indices move with g. C and Γ are the
+//! Christoffel symbols of the two metrics, and Gⁱ is the evolved stand-in for Cⁱ = gʲᵏCⁱⱼₖ.
+//! Neither det g = 1 nor tr A = 0 is assumed.
+
+use super::fields::{CHI, GAMMA, METRIC};
+use super::{Point, Slot};
+use crate::Expr;
+use crate::tensor::{Sym, Vector, delta, dot, pair, sum, sum2, vector};
+
+pub(super) fn geometry(p: &mut Point) {
+    let (g_dd, g_uu) = (p.g_dd(), p.g_dd().inverse());
+    let c_ddd = first_kind(p.d_sym(METRIC));
+    let c_udd = vector(|k| Sym::new(|i, j| sum(|l| g_uu[(k, l)] * c_ddd[l][(i, j)])));
+
+    // Γᵏᵢⱼ = Cᵏᵢⱼ − δᵏᵢ wⱼ − δᵏⱼ wᵢ + gᵢⱼ wᵏ, with wᵢ = ∂ᵢχ / 2χ
+    let w_d = half_log_gradient(p);
+    let w_u = g_uu.dot(w_d);
+    let gamma_udd = vector(|k| {
+        Sym::new(|i, j| {
+            c_udd[k][(i, j)] - delta(k, i) * w_d[j] - delta(k, j) * w_d[i] + g_dd[(i, j)] * w_u[k]
+        })
+    });
+
+    let conformal = conformal_ricci(p, g_uu, c_ddd, c_udd);
+    let from_chi = ricci_of_chi(p, g_uu, c_udd);
+    p.set(Slot::Inverse, 0, g_uu.0);
+    p.set(Slot::Conformal, 0, c_udd.into_iter().flat_map(|c| c.0));
+    p.set(Slot::Christoffel, 0, gamma_udd.into_iter().flat_map(|gamma| gamma.0));
+    p.set(Slot::Ricci, 0, Sym::new(|i, j| conformal[(i, j)] + from_chi[(i, j)]).0);
+}
+
+/// ∂ᵢχ / 2χ.
+pub(super) fn half_log_gradient(p: &Point) -> Vector {
+    p.d(CHI).map(|d_chi| d_chi * (0.5 * (1.0 / p.chi())))
+}
+
+/// The second covariant derivative of a scalar field, under the connection `symbols_udd`.
+pub(super) fn hessian(p: &Point, field: usize, symbols_udd: Vector<Sym>) -> Sym {
+    let (d, dd) = (p.d(field), p.dd(field));
+    Sym::new(|i, j| dd[(i, j)] - sum(|k| symbols_udd[k][(i, j)] * d[k]))
+}
+
+/// Cₖᵢⱼ = ½ (∂ᵢgₖⱼ + ∂ⱼgₖᵢ − ∂ₖgᵢⱼ). Two of the terms cancel if k is i or j.
+fn first_kind(dg_ddd: Vector<Sym>) -> Vector<Sym> {
+    vector(|k| {
+        Sym::new(|i, j| match (k == i, k == j) {
+            (true, _) => 0.5 * dg_ddd[j][(k, k)],
+            (_, true) => 0.5 * dg_ddd[i][(k, k)],
+            _ => 0.5 * (dg_ddd[i][(k, j)] + dg_ddd[j][(k, i)] - dg_ddd[k][(i, j)]),
+        })
+    })
+}
+
+/// −½ gᵏˡ∂ₖ∂ₗgᵢⱼ + gₖ₍ᵢ∂ⱼ₎Gᵏ + Cᵏ C₍ᵢⱼ₎ₖ + 2 Cᵏₗ₍ᵢ Cⱼ₎ₖˡ + Cᵏₗᵢ Cₖⱼˡ
+fn conformal_ricci(p: &Point, g_uu: Sym, c_ddd: Vector<Sym>, c_udd: Vector<Sym>) -> Sym {
+    let (g_dd, dgamma_du) = (p.g_dd(), p.d_vector(GAMMA));
+    let c_u = vector(|k| g_uu.contract(c_udd[k]));
+    let c_ddu = vector(|i| vector(|j| g_uu.dot(vector(|m| c_ddd[i][(j, m)]))));
+    let drift =
+        |i: usize, j: usize| sum(|k| g_dd[(k, i)] * dgamma_du[j][k]) + sum(|k| c_u[k] * c_ddd[i][(j, k)]);
+    let square = |i: usize, j: usize| sum2(|k, l| c_udd[k][(l, i)] * c_ddu[j][k][l]);
+    let half = |i, j| 0.5 * drift(i, j) + square(i, j);
+    Sym::new(|i, j| {
+        let wave = -0.5 * g_uu.contract(p.dd(METRIC + pair(i, j)));
+        wave + (half(i, j) + half(j, i)) + sum2(|k, l| c_udd[k][(l, i)] * c_ddu[k][j][l])
+    })
+}
+
+/// (Xᵢⱼ − ∂ᵢχ∂ⱼχ / 2χ + gᵢⱼ gᵏˡ (Xₖₗ − 3 ∂ₖχ∂ₗχ / 2χ)) / 2χ, where X is the conformal Hessian of χ.
+fn ricci_of_chi(p: &Point, g_uu: Sym, c_udd: Vector<Sym>) -> Sym {
+    let (g_dd, d_chi, w_d) = (p.g_dd(), p.d(CHI), half_log_gradient(p));
+    let x_dd = hessian(p, CHI, c_udd);
+    let trace: Expr = g_uu.contract(x_dd) - 3.0 * dot(g_uu.dot(w_d), d_chi);
+    Sym::new(|i, j| (x_dd[(i, j)] - w_d[i] * d_chi[j] + g_dd[(i, j)] * trace) * (0.5 * (1.0 / p.chi())))
+}
