@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use gridgraft_kernels::bssn::Matter;
+use gridgraft_kernels::bssn::{Matter, Parameter};
 use gridgraft_kernels::scheme::Scheme;
 
 use crate::ensure;
@@ -48,6 +48,19 @@ impl Physics {
     pub fn new(scheme: Scheme, matter: Matter, dissipation: f64) -> Self {
         let damping = f64::from_bits(DAMPING.load(Relaxed));
         Self { scheme, matter, dissipation, damping, coupling: 0.0, black_holes: BlackHoles::default() }
+    }
+
+    /// Every [`Parameter`], at its index.
+    pub fn parameters(&self) -> [f64; Parameter::COUNT] {
+        let mut values = [0.0; Parameter::COUNT];
+        values[Parameter::Damping.index()] = self.damping;
+        values[Parameter::Coupling.index()] = self.coupling;
+        for hole in 0..2 {
+            values[Parameter::Mass(hole).index()] = self.black_holes.masses[hole];
+            values[Parameter::Centre(hole, 0).index()..][..3]
+                .copy_from_slice(&self.black_holes.positions[hole]);
+        }
+        values
     }
 
     /// Whether the gauge depends on where the black holes are.

@@ -3,6 +3,8 @@
 use std::array;
 use std::ffi::c_int;
 
+use gridgraft_kernels::scheme::Centring;
+
 use super::Shape;
 use crate::runtime::Result;
 use crate::{ensure, error};
@@ -80,6 +82,12 @@ impl Grid {
         self.symmetry.covers(axis) && self.origin[axis].abs() < self.spacing[axis]
     }
 
+    /// How many mirror images a stencil may use below the first point of `axis`.
+    #[inline]
+    pub fn images(&self, axis: usize, centring: Centring) -> usize {
+        if self.mirrored(axis) { centring.images(self.shape.extents()[axis]) } else { 0 }
+    }
+
     /// The faces that lie on the outside of the box `[xmin, ymin, zmin, xmax, ymax, zmax]`.
     /// A mirror plane is not on the outside.
     pub fn faces_on(&self, bounds: [f64; 6]) -> Faces {
@@ -111,14 +119,22 @@ impl Faces {
         (self.low[axis] && index == 0) || (self.high[axis] && index + 1 == shape.extents()[axis])
     }
 
+    /// Which of the `len` points from `start` on, along x, lie on one of them.
+    #[inline]
+    pub fn within(
+        &self,
+        shape: Shape,
+        [i, j, k]: [usize; 3],
+        len: usize,
+    ) -> impl Iterator<Item = usize> + Clone + use<> {
+        let whole_row = self.has_layer(shape, 1, j) || self.has_layer(shape, 2, k);
+        let end = |offset: usize| (!whole_row && self.has_layer(shape, 0, i + offset)).then_some(offset);
+        (0..if whole_row { len } else { 0 }).chain(end(0)).chain(end(len - 1).filter(|&last| last > 0))
+    }
+
     /// The x indices of the points of row `(j, k)` that lie on one of them.
     #[inline]
     pub fn in_row(&self, shape: Shape, j: usize, k: usize) -> impl Iterator<Item = usize> + Clone + use<> {
-        let nx = shape.extents()[0];
-        if self.has_layer(shape, 1, j) || self.has_layer(shape, 2, k) {
-            return (0..nx).step_by(1);
-        }
-        let step = (nx - 1).max(1);
-        (if self.low[0] { 0 } else { step }..if self.high[0] { nx } else { step }).step_by(step)
+        self.within(shape, [0, j, k], shape.extents()[0])
     }
 }

@@ -1,1 +1,0 @@
-//! The BSSN equations on the CPU.

@@ -1,0 +1,59 @@
+//! The BSSN equations on the CPU.
+//!
+//! A sweep copies each part of a block into a padded tile. For each run of points, small stencil
+//! loops fill the slots of values and derivatives, and the printed steps then work on the slots.
+
+mod advance;
+mod chain;
+pub mod differences;
+mod stencils;
+mod sweep;
+mod tile;
+
+use gridgraft_kernels::bssn::fields::PARITY;
+use gridgraft_kernels::bssn::{Slot, Step};
+use gridgraft_simd::Isa;
+
+pub use self::advance::advance;
+use self::chain::Chain;
+use self::sweep::Sweep;
+use crate::bssn::Problem;
+use crate::runtime::Result;
+
+/// The arrays that the equations read.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    /// The evolved fields.
+    pub state: &'a [&'a [f64]],
+    /// What the matter model needs from the host.
+    pub sources: &'a [&'a [f64]],
+}
+
+impl<'a> Inputs<'a> {
+    fn sweep(self, isa: Isa, problem: &'a Problem) -> Sweep<'a> {
+        Sweep {
+            isa,
+            scheme: problem.physics.scheme,
+            grid: &problem.grid,
+            fields: self.state,
+            parity: &PARITY,
+        }
+    }
+}
+
+/// Runs `steps` at every point, and writes each of `results` to its array.
+pub fn evaluate(
+    isa: Isa,
+    problem: &Problem,
+    inputs: Inputs,
+    steps: &[Step],
+    results: Vec<Slot>,
+    outputs: Vec<&mut [f64]>,
+) -> Result {
+    let count = results.len();
+    let chain = Chain::new(isa, problem, inputs.sources, steps, results);
+    inputs.sweep(isa, problem).run(outputs, |row, workspace, outputs| {
+        chain.evaluate(row, workspace);
+        (0..count).for_each(|n| outputs.get(n).copy_from_slice(workspace.result(n, row)));
+    })
+}
