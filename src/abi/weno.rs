@@ -1,4 +1,4 @@
-//! HyPar's WENO5 weights, as one flat function. `include/hypar_shim.c` gives it HyPar's name.
+//! HyPar's WENO5 weights, as one flat function. `include/gridgraft/hypar_shim.c` gives it HyPar's name.
 
 use std::array;
 use std::ffi::c_int;
