@@ -2,12 +2,23 @@
 // in flight. Its points lie `stride` apart, so that their windows share rows. DEPTH and THREADS come
 // from the launcher.
 
-using Index = long long;
+using Index = unsigned long long;
+
+// Four blocks leave a thread the registers to issue all of its loads at once.
+#define KERNEL extern "C" __global__ void __launch_bounds__(THREADS, 4)
 
 // The first point of this thread. Neighbouring threads take neighbouring points.
 __device__ __forceinline__ Index first_point(Index stride) {
-    const unsigned long long thread = blockIdx.x * (unsigned long long)THREADS + threadIdx.x;
+    const Index thread = blockIdx.x * (Index)THREADS + threadIdx.x;
     return thread + thread / stride * stride * (DEPTH - 1);
+}
+
+__device__ __forceinline__ void store(double* out, Index count, Index first, Index stride,
+                                      const double (&results)[DEPTH][1]) {
+#pragma unroll
+    for (int k = 0; k < DEPTH; k++) {
+        if (first + k * stride < count) out[first + k * stride] = results[k][0];
+    }
 }
 
 struct Stencil {
@@ -18,47 +29,43 @@ struct Stencil {
     double factor;
 };
 
-template <int HEIGHT, int WIDTH, void RULE(double, const double (&)[HEIGHT * WIDTH], double (&)[1])>
-__device__ __forceinline__ void sweep(const Stencil& args) {
-    // Starting early by this much puts each warp's stores on whole cache lines.
-    const Index lead = (unsigned long long)args.out / sizeof(double) % 16;
-    const Index first = first_point(args.stride) - lead;
-    const unsigned long long row_starts = args.count + (HEIGHT - 1) * args.stride;
+template <int N>
+using Rule = void (*)(double, const double (&)[N], double (&)[1]);
 
-    double rows[(DEPTH + HEIGHT - 1) * WIDTH];
+template <int WIDTH, Rule<WIDTH> ALONG, int HEIGHT, Rule<HEIGHT> ACROSS>
+__device__ __forceinline__ void sweep(const Stencil& args) {
+    // Starting early by this much puts each warp's stores on whole cache lines. An index before the
+    // start wraps around, and so fails the same test as one past the end.
+    const Index first = first_point(args.stride) - (Index)args.out / sizeof(double) % 16;
+    const Index row_starts = args.count + (HEIGHT - 1) * args.stride;
+
+    double rows[DEPTH + HEIGHT - 1][1];
 #pragma unroll
     for (int row = 0; row < DEPTH + HEIGHT - 1; row++) {
         // A row outside the field feeds only points that are not stored, so any other will do.
-        const unsigned long long start = first + row * args.stride;
+        const Index start = first + row * args.stride;
         const double* values = args.f + (start < row_starts ? start : 0);
+        double line[WIDTH];
 #pragma unroll
-        for (int i = 0; i < WIDTH; i++) rows[row * WIDTH + i] = __ldg(values + i);
+        for (int i = 0; i < WIDTH; i++) line[i] = __ldg(values + i);
+        ALONG(1.0, line, rows[row]);
     }
     double results[DEPTH][1];
 #pragma unroll
     for (int k = 0; k < DEPTH; k++) {
-        double window[HEIGHT * WIDTH];
+        double line[HEIGHT];
 #pragma unroll
-        for (int i = 0; i < HEIGHT * WIDTH; i++) window[i] = rows[k * WIDTH + i];
-        RULE(args.factor, window, results[k]);
+        for (int i = 0; i < HEIGHT; i++) line[i] = rows[k + i][0];
+        ACROSS(args.factor, line, results[k]);
     }
-#pragma unroll
-    for (int k = 0; k < DEPTH; k++) {
-        const unsigned long long point = first + k * args.stride;
-        if (point < (unsigned long long)args.count) args.out[point] = results[k][0];
-    }
+    store(args.out, args.count, first, args.stride, results);
 }
 
-#define STENCIL(name, height, width, rule)                                                     \
-    extern "C" __global__ void __launch_bounds__(THREADS) name(const __grid_constant__ Stencil args) { \
-        sweep<height, width, rule>(args);                                                      \
-    }
-
-STENCIL(sweep_across_n2n, 5, 1, grad_n2n)
-STENCIL(sweep_grady_n2n, 1, 5, grad_n2n)
-STENCIL(sweep_grady_v2n, 4, 4, grady_v2n)
-STENCIL(sweep_gradz_v2n, 4, 4, gradz_v2n)
-STENCIL(sweep_interp_v2n, 4, 4, interp_v2n)
+KERNEL sweep_across_n2n(const __grid_constant__ Stencil args) { sweep<1, same, 5, centred>(args); }
+KERNEL sweep_grady_n2n(const __grid_constant__ Stencil args) { sweep<5, centred, 1, same>(args); }
+KERNEL sweep_grady_v2n(const __grid_constant__ Stencil args) { sweep<4, staggered, 4, midpoint>(args); }
+KERNEL sweep_gradz_v2n(const __grid_constant__ Stencil args) { sweep<4, midpoint, 4, staggered>(args); }
+KERNEL sweep_interp_v2n(const __grid_constant__ Stencil args) { sweep<4, midpoint, 4, midpoint>(args); }
 
 struct Parallel {
     const double* gradient[3];
@@ -71,7 +78,7 @@ struct Parallel {
 };
 
 // `out` may be one of the gradient's components, so every load comes before the first store.
-extern "C" __global__ void __launch_bounds__(THREADS) sweep_gradpar(const __grid_constant__ Parallel args) {
+KERNEL sweep_gradpar(const __grid_constant__ Parallel args) {
     const Index first = first_point(args.plane);
     if (first >= args.count) return;
     const Index in_plane = first % args.plane;
@@ -84,9 +91,5 @@ extern "C" __global__ void __launch_bounds__(THREADS) sweep_gradpar(const __grid
         const double gradient[3] = {args.gradient[0][point], args.gradient[1][point], args.gradient[2][point]};
         gradpar(b, gradient, results[k]);
     }
-#pragma unroll
-    for (int k = 0; k < DEPTH; k++) {
-        const Index point = first + k * args.plane;
-        if (point < args.count) args.out[point] = results[k][0];
-    }
+    store(args.out, args.count, first, args.plane, results);
 }

@@ -34,6 +34,10 @@ __device__ __forceinline__ void weigh(const Weights& args) {
     double cells[2][6], optimal[3];
 #pragma unroll
     for (int i = 0; i < 12; i++) cells[i / 6][i % 6] = __ldg(args.fields[i / 6] + first_cell + i % 6 * args.step);
+#ifdef __CUDA_ARCH__
+    // Keeps this load with the others. It would be put off until the right-biased weights, and waited for.
+    asm volatile("" : "+d"(cells[0][5]));
+#endif
     const bool is_compact = args.compact[0] <= along && along < args.compact[1];
 #pragma unroll
     for (int k = 0; k < 3; k++) optimal[k] = is_compact ? args.optimal[1][k] : args.optimal[0][k];

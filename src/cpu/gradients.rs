@@ -1,6 +1,6 @@
 //! GBS's gradients on the CPU.
 
-use gridgraft_kernels::gradients::{Operator, Sweep};
+use gridgraft_kernels::gradients::{Operator, Sweep, Taps};
 use gridgraft_simd::printed::gradients as printed;
 use gridgraft_simd::{F64, Scalar, Simd, dispatch};
 
@@ -8,61 +8,75 @@ use crate::runtime::{Result, settings, threads};
 
 /// The points that one thread takes at a time.
 const TASK_POINTS: usize = 1 << 15;
+/// The points that go through both rules of an operator together. With so few, the arithmetic of the
+/// second rule hides behind the loads of the next batch.
+const BATCH_POINTS: usize = 64;
 
 /// Applies `operator` to the whole field `f`. `out` is the part that `sweep` writes.
 pub fn stencil(operator: Operator, sweep: &Sweep, factor: f64, f: &[f64], out: &mut [f64]) -> Result {
     let isa = settings()?.isa;
     threads::for_each(out.chunks_mut(TASK_POINTS).enumerate(), |(task, out)| {
         let f = &f[task * TASK_POINTS..];
-        dispatch!(isa, |simd| {
-            let done = whole_vectors(simd, operator, sweep.stride, factor, f, out);
-            whole_vectors(Scalar, operator, sweep.stride, factor, &f[done..], &mut out[done..]);
-        });
+        dispatch!(isa, |simd| stencil_run(simd, operator, sweep.stride, factor, f, out));
     });
     Ok(())
 }
 
-/// Fills as much of `out` as whole vectors cover, and says how much that is.
 #[inline(always)]
-fn whole_vectors<S: Simd>(
-    simd: S,
-    operator: Operator,
-    stride: usize,
-    factor: f64,
-    f: &[f64],
-    out: &mut [f64],
-) -> usize {
-    let (lanes, factor) = (F64::<S>::LANES, F64::splat(simd, factor));
-    macro_rules! fill {
-        ($operator:ident, $rule:ident) => {
-            for (vector, out) in out.chunks_exact_mut(lanes).enumerate() {
-                let window =
-                    window::<S, { Operator::$operator.width() }, _>(simd, &f[vector * lanes..], stride);
-                printed::$rule(simd, factor, window)[0].store(out);
+fn stencil_run<S: Simd>(simd: S, operator: Operator, stride: usize, factor: f64, f: &[f64], out: &mut [f64]) {
+    match operator.taps() {
+        (Taps::Same, across) => apply(simd, across, factor, f, stride, out),
+        (along, Taps::Same) => apply(simd, along, factor, f, 1, out),
+        (along, across) => {
+            let (mut scratch, (left, right)) = ([0.0; 2 * BATCH_POINTS], along.reach());
+            for (batch, out) in out.chunks_mut(BATCH_POINTS).enumerate() {
+                let row = &mut scratch[..left + out.len() + right];
+                apply(simd, across, 1.0, &f[batch * BATCH_POINTS..], stride, row);
+                apply(simd, along, factor, row, 1, out);
             }
-        };
-    }
-    match operator {
-        Operator::GradxN2n | Operator::GradzN2n => fill!(GradxN2n, grad_n2n),
-        Operator::GradyN2n => fill!(GradyN2n, grad_n2n),
-        Operator::GradyV2n => fill!(GradyV2n, grady_v2n),
-        Operator::GradzV2n => fill!(GradzV2n, gradz_v2n),
-        Operator::InterpV2n => fill!(InterpV2n, interp_v2n),
-    }
-    out.len() / lanes * lanes
-}
-
-/// The windows of one vector of points.
-#[inline(always)]
-fn window<S: Simd, const WIDTH: usize, const N: usize>(simd: S, f: &[f64], stride: usize) -> [F64<S>; N] {
-    let mut window = [F64::splat(simd, 0.0); N];
-    for row in 0..N / WIDTH {
-        let values = &f[row * stride..][..F64::<S>::LANES + WIDTH - 1];
-        for i in 0..WIDTH {
-            window[row * WIDTH + i] = F64::load(simd, &values[i..]);
         }
     }
-    window
+}
+
+/// Sets each `out[i]` from `f[i]`, `f[i + stride]` and so on.
+#[inline(always)]
+fn apply<S: Simd>(simd: S, taps: Taps, factor: f64, f: &[f64], stride: usize, out: &mut [f64]) {
+    macro_rules! fill {
+        ($rule:ident) => {
+            if let Some(last) = out.len().checked_sub(F64::<S>::LANES) {
+                // The last vector overlaps the one before it, which costs less than masks.
+                for i in (0..last).step_by(F64::<S>::LANES) {
+                    fill!($rule, simd, i);
+                }
+                fill!($rule, simd, last);
+            } else {
+                for i in 0..out.len() {
+                    fill!($rule, Scalar, i);
+                }
+            }
+        };
+        ($rule:ident, $simd:expr, $i:expr) => {
+            printed::$rule($simd, F64::splat($simd, factor), line($simd, f, $i, stride))[0]
+                .store(&mut out[$i..])
+        };
+    }
+    match taps {
+        Taps::Same => fill!(same),
+        Taps::Centred => fill!(centred),
+        Taps::Staggered => fill!(staggered),
+        Taps::Midpoint => fill!(midpoint),
+    }
+}
+
+/// `N` vectors that start `stride` apart.
+#[inline(always)]
+fn line<S: Simd, const N: usize>(simd: S, f: &[f64], first: usize, stride: usize) -> [F64<S>; N] {
+    let mut line = [F64::splat(simd, 0.0); N];
+    for k in 0..N {
+        let start = first + k * stride;
+        line[k] = F64::load(simd, &f[start..start + F64::<S>::LANES]);
+    }
+    line
 }
 
 /// The product of `b` and `gradient`. The two parts of `b_xy` are planes that repeat along z.
