@@ -2,6 +2,7 @@
 
 CARGO ?= cargo
 CARGO_FLAGS ?=
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 BUILD := $(or $(CARGO_TARGET_DIR),target)
 LIB := $(BUILD)/release/libgridgraft.so
 LINK = -L$(BUILD)/release -Wl,-rpath,$(abspath $(BUILD)/release) -lgridgraft
@@ -13,12 +14,13 @@ endif
 # A recipe line that installs whichever of the named tools are missing.
 need = @tools/need $(1)
 
+.DELETE_ON_ERROR:
 .DEFAULT_GOAL := all
 .PHONY: all test test-rust FORCE
 all: $(LIB)
 
 $(LIB): FORCE
-	$(call need,cc)
+	$(call need,cc $(firstword $(CARGO)))
 	$(CARGO) build --release $(CARGO_FLAGS)
 
 TESTS := test-rust
