@@ -1,6 +1,7 @@
 //! The `gridgraft` command.
 
 mod doctor;
+mod hosts;
 mod options;
 mod self_check;
 mod warm;
@@ -21,6 +22,7 @@ Usage: gridgraft COMMAND
     --order LIST           Orders of the BSSN stencils: 2, 4, 6 or 8. Or give --ghost-width: 2 to 5.
     --gauge LIST           Gauges: 0 to 7.
     --centring LIST        cell or vertex. These three default to the GRIDGRAFT_* settings.
+  hosts OBJECT...          Say which of a host's object files gridgraft replaces, and how to link.
   help, version";
 
 /// Prints a line. A reader that has gone, as `head` does, is not an error.
@@ -57,6 +59,7 @@ fn run(arguments: &[std::ffi::OsString]) -> Result {
             return Err(error!("{} takes no arguments, but got \"{extra}\"", words[0]));
         }
         ["warm", ref options @ ..] => warm::run(options)?,
+        ["hosts", ..] => hosts::run(&Vec::from_iter(arguments[1..].iter().map(Into::into)))?,
         [command, ..] => return Err(error!("there is no command \"{command}\"; see `gridgraft help`")),
     }
     Ok(())

@@ -1,0 +1,335 @@
+//! `gridgraft hosts`: which of a host's object files the library replaces, and how to link without them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use gridgraft::runtime::Result;
+use gridgraft::{ensure, error};
+
+use crate::say;
+
+/// A line for each export: its module, its name and its type.
+const SYMBOLS: &str = include_str!("../../../packaging/symbols.txt");
+
+/// Legacy symbols that are not in that list, by the start of their names, with their modules.
+const UNLISTED: [(&str, &str); 2] =
+    [("gpuWENOFifthOrderCalculateWeights", "weno"), ("_Z8cuda_runPf", "swerve")];
+
+/// The host's own functions that the library calls, through weak references.
+const CALLBACKS: [&str; 2] = ["set_escalar_parameter_", "getpbh_"];
+
+/// HyPar's CPU routine. Its file holds much else, so it is wrapped and not replaced.
+const WRAPPED: &str = "WENOFifthOrderCalculateWeights";
+
+/// The cargo features that a module needs, and whether this build has them.
+fn features(module: &str) -> (&'static str, bool) {
+    match module {
+        "amss_resident" => ("amss-resident", cfg!(feature = "amss-resident")),
+        "amss_rhs" => ("amss-fortran", cfg!(feature = "bssn")),
+        "amss_fortran" | "amss_differences" => ("amss-fortran", cfg!(feature = "amss-fortran")),
+        "gradients" => ("gradients", cfg!(feature = "gradients")),
+        "weno" => ("weno", cfg!(feature = "weno")),
+        "swerve" => ("mpi,hdf5", false),
+        "wormhole" => ("wormhole", cfg!(feature = "wormhole")),
+        _ => ("", true),
+    }
+}
+
+/// An object file, or a member of an archive.
+#[derive(Debug, Default)]
+struct Object {
+    file: String,
+    member: Option<String>,
+    defines: BTreeSet<String>,
+    needs: BTreeSet<String>,
+}
+
+impl Object {
+    fn name(&self) -> String {
+        self.member.as_ref().map_or_else(|| self.file.clone(), |member| format!("{}({member})", self.file))
+    }
+
+    /// Whether this is the output of `nvcc -dlink`, which only registers other objects' kernels.
+    fn is_device_link(&self) -> bool {
+        self.defines.iter().any(|name| name.starts_with("__cudaRegisterLinkedBinary"))
+    }
+
+    fn uses(&self, other: &Self) -> bool {
+        !self.needs.is_disjoint(&other.defines)
+    }
+
+    fn calls_cuda(&self) -> bool {
+        self.needs.iter().any(|name| name.trim_start_matches('_').starts_with("cuda"))
+    }
+}
+
+/// Reads the objects, and prints what to do with each.
+pub fn run(objects: &[PathBuf]) -> Result {
+    ensure!(!objects.is_empty(), "name the host's object files, as in `gridgraft hosts *.o`");
+    let (mut host, mut seen) = (Vec::new(), BTreeSet::new());
+    for path in objects {
+        let real = path.canonicalize().map_err(|cause| error!("{}: {cause}", path.display()))?;
+        if seen.insert(real) {
+            host.extend(parse(&path.to_string_lossy(), &list_symbols(path)?));
+        }
+    }
+    say!("{}", Plan::new(&host, SYMBOLS).report());
+    Ok(())
+}
+
+/// Asks the host's own `nm`, which also knows its compiler's link-time objects.
+fn list_symbols(path: &Path) -> Result<String> {
+    let nm = env::var_os("NM").filter(|nm| !nm.is_empty()).unwrap_or("nm".into());
+    let output = Command::new(&nm).args(["-g", "-P", "--"]).arg(path).output();
+    let output = output.map_err(|cause| error!("cannot run {nm:?}: {cause}; install binutils, or set NM"))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.success(),
+        "{} is not an object file or an archive: {}",
+        path.display(),
+        complaint.trim()
+    );
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Reads POSIX `nm` output. Weak symbols are left out: each object that needs one has its own copy.
+fn parse(file: &str, listing: &str) -> Vec<Object> {
+    let object = |member: Option<&str>| Object {
+        file: file.into(),
+        member: member.map(Into::into),
+        ..Object::default()
+    };
+    let (mut objects, mut current) = (Vec::new(), object(None));
+    for line in listing.lines() {
+        if let Some((_, member)) = line.strip_suffix("]:").and_then(|line| line.rsplit_once('[')) {
+            let previous = std::mem::replace(&mut current, object(Some(member)));
+            objects.extend(previous.member.is_some().then_some(previous));
+        } else if let [name, kind, ..] = line.split(' ').collect::<Vec<_>>()[..] {
+            match kind {
+                "U" => _ = current.needs.insert(name.into()),
+                "w" | "W" | "v" | "V" | "u" => {}
+                _ => _ = current.defines.insert(name.into()),
+            }
+        }
+    }
+    objects.push(current);
+    objects
+}
+
+/// What becomes of a host's objects.
+struct Plan<'a> {
+    /// The module of each of the host's symbols that gridgraft can define.
+    modules: BTreeMap<&'a str, &'a str>,
+    removed: Vec<&'a Object>,
+    kept: Vec<&'a Object>,
+}
+
+impl<'a> Plan<'a> {
+    fn new(host: &'a [Object], symbols: &'a str) -> Self {
+        let module_of = |name: &str| {
+            let mut rows = symbols.lines().filter_map(|line| line.split_once(' '));
+            let listed =
+                rows.find(|(_, rest)| rest.split(' ').next() == Some(name)).map(|(module, _)| module);
+            listed.or_else(|| {
+                UNLISTED.iter().find(|(start, _)| name.starts_with(start)).map(|&(_, module)| module)
+            })
+        };
+        let defined = host.iter().flat_map(|object| &object.defines);
+        let modules: BTreeMap<_, _> =
+            defined.filter_map(|name| Some((name.as_str(), module_of(name)?))).collect();
+        let (removed, kept) =
+            host.iter().partition(|o| o.defines.iter().any(|name| modules.contains_key(name.as_str())));
+        let mut plan = Self { modules, removed, kept };
+
+        // An object that stays may in turn need another.
+        while let Some(at) = plan.removed.iter().position(|object| !plan.still_needed(object).is_empty()) {
+            plan.kept.push(plan.removed.remove(at));
+        }
+        plan
+    }
+
+    /// An object's symbols: those that gridgraft defines, and the rest.
+    fn split(&self, object: &'a Object) -> (Vec<&'a str>, Vec<&'a str>) {
+        object.defines.iter().map(String::as_str).partition(|name| self.modules.contains_key(name))
+    }
+
+    /// The symbols of an object that only it can give to the rest of the program.
+    fn still_needed(&self, object: &'a Object) -> Vec<&'a str> {
+        let users = || self.kept.iter().filter(|user| !user.is_device_link());
+        let is_needed = |name: &&str| {
+            *name == "main" || CALLBACKS.contains(name) || users().any(|user| user.needs.contains(*name))
+        };
+        self.split(object).1.into_iter().filter(is_needed).collect()
+    }
+
+    fn report(&self) -> String {
+        let sections = [
+            ("Replaced whole. Take these off the link line", self.whole()),
+            ("Replaced in part. Keep these, and hide the symbols that gridgraft has", self.in_part()),
+            ("The new link line needs", self.link_line()),
+        ];
+        let sections = sections.iter().filter(|(_, lines)| !lines.is_empty());
+        let text: Vec<_> =
+            sections.map(|(title, lines)| format!("{title}:\n  {}", lines.join("\n  "))).collect();
+        if text.is_empty() { "gridgraft replaces nothing in these files.".into() } else { text.join("\n\n") }
+    }
+
+    fn whole(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for object in &self.removed {
+            let (replaced, unused) = self.split(object);
+            lines.push(format!("{}: {}", object.name(), some_of(&replaced)));
+            if !unused.is_empty() {
+                lines.push(format!(
+                    "  Also lost, and used by none of the objects that stay: {}",
+                    some_of(&unused)
+                ));
+            }
+        }
+        for link in
+            self.kept.iter().filter(|o| o.is_device_link() && self.removed.iter().any(|gone| o.uses(gone)))
+        {
+            let has_others = self.kept.iter().any(|other| link.uses(other));
+            let advice = if has_others { "make it again without them" } else { "it serves nothing else" };
+            lines.push(format!("{}: the device link of those objects; {advice}", link.name()));
+        }
+        lines
+    }
+
+    fn in_part(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for object in &self.kept {
+            let (replaced, _) = self.split(object);
+            if !replaced.is_empty() {
+                lines.push(format!(
+                    "{}: the host still needs {}",
+                    object.name(),
+                    some_of(&self.still_needed(object))
+                ));
+                lines.push(format!("  objcopy -L {} {}", replaced.join(" -L "), quoted(&object.file)));
+            }
+        }
+        lines
+    }
+
+    fn link_line(&self) -> Vec<String> {
+        let defining = |name: &'a str| self.kept.iter().filter(move |object| object.defines.contains(name));
+        let wraps = defining(WRAPPED).next().is_some();
+        let modules: BTreeSet<_> = self.modules.values().copied().chain(wraps.then_some("weno")).collect();
+        if modules.is_empty() {
+            return Vec::new();
+        }
+
+        let mut lines = vec!["$(pkg-config --libs gridgraft), after the objects".to_owned()];
+        if modules.iter().any(|module| module.starts_with("amss")) {
+            lines.push(
+                "the shim amss_shim.c, compiled with the host's macrodef.h, for its order and gauge".into(),
+            );
+            for name in CALLBACKS.into_iter().filter(|name| defining(name).any(|o| o.member.is_some())) {
+                lines.push(format!("-Wl,-u,{name}, or the linker leaves that callback in its archive"));
+            }
+        }
+        if modules.contains("weno") {
+            lines.push("the shim hypar_shim.c, compiled with HyPar's flags".into());
+            lines.extend(wraps.then(|| format!("-Wl,--wrap={WRAPPED}, in a CPU build")));
+        }
+        let missing: BTreeSet<_> =
+            modules.iter().map(|module| features(module)).filter(|(_, has)| !has).collect();
+        for (names, _) in missing {
+            lines.push(format!(
+                "another gridgraft, built with CARGO_FLAGS='--features {names}': this one is not"
+            ));
+        }
+        let stays_on_cuda = self.kept.iter().any(|object| object.calls_cuda() && !object.is_device_link());
+        if !stays_on_cuda && self.removed.iter().any(|object| object.calls_cuda()) {
+            lines.push("no -lcudart: none of the objects that stay calls the CUDA runtime".into());
+        }
+        lines
+    }
+}
+
+/// The first few names, and how many more there are.
+fn some_of(names: &[&str]) -> String {
+    const SHOWN: usize = 4;
+    match names.split_at_checked(SHOWN) {
+        Some((first, more @ [_, ..])) => format!("{} and {} more", first.join(", "), more.len()),
+        _ => names.join(", "),
+    }
+}
+
+/// A path as a shell needs it.
+fn quoted(path: &str) -> String {
+    let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._+-".contains(c));
+    if is_plain { path.into() } else { format!("'{}'", path.replace('\'', r"'\''")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LIST: &str =
+        "amss_rhs compute_rhs_bssn_ int ()\namss_fortran copy_ void ()\namss_differences fderivs_ void ()\n";
+
+    fn report(files: &[(&str, &str)]) -> String {
+        let host: Vec<_> = files.iter().flat_map(|(file, listing)| parse(file, listing)).collect();
+        Plan::new(&host, LIST).report()
+    }
+
+    fn assert_has(report: &str, lines: &[&str]) {
+        for line in lines {
+            assert!(report.contains(line), "no {line:?} in:\n{report}");
+        }
+    }
+
+    #[test]
+    fn an_object_goes_unless_one_that_stays_needs_more_of_it() {
+        let report = report(&[
+            ("main.o", "main T 0 8\ncompute_rhs_bssn_ U\npolint_ U\n"),
+            ("rhs.o", "compute_rhs_bssn_ T 0 8\nfdx_ U\n_ZSt3max W 0 8\n"),
+            ("diff.o", "fderivs_ T 0 8\nfdx_ T 8 8\n"),
+            ("my misc.o", "copy_ T 0 8\npolint_ T 8 8\n"),
+        ]);
+        let whole = "rhs.o: compute_rhs_bssn_\n  diff.o: fderivs_\n    Also lost";
+        assert_has(
+            &report,
+            &[whole, "my misc.o: the host still needs polint_", "objcopy -L copy_ 'my misc.o'"],
+        );
+    }
+
+    #[test]
+    fn an_object_that_stays_keeps_those_that_it_needs() {
+        let report = report(&[
+            ("diff.o", "fderivs_ T 0 8\nfdx_ T 8 8\n"),
+            ("all.o", "main T 0 8\ncopy_ T 8 8\nfdx_ U\n"),
+        ]);
+        assert_has(&report, &["diff.o: the host still needs fdx_", "all.o: the host still needs main"]);
+        assert!(!report.contains("whole"), "{report}");
+    }
+
+    #[test]
+    fn a_callback_in_an_archive_is_asked_for() {
+        let archive = "h.a[rhs.o]:\ncompute_rhs_bssn_ T 0 8\nh.a[holes.o]:\ngetpbh_ T 0 8\n";
+        let report = report(&[("h.a", archive), ("scalar.o", "set_escalar_parameter_ T 0 8\n")]);
+        assert_has(&report, &["h.a(rhs.o): compute_rhs_bssn_", "-Wl,-u,getpbh_"]);
+        assert!(!report.contains("-u,set_escalar_parameter_"), "{report}");
+    }
+
+    #[test]
+    fn a_device_link_goes_with_its_kernels() {
+        let report = report(&[
+            ("kernel.o", "_Z8cuda_runPfS_ T 0 8\n__fatbinwrap_1 D 0 8\ncudaMalloc U\n"),
+            ("link.o", "__cudaRegisterLinkedBinary_1 T 0 8\n__fatbinwrap_1 U\n__cudaRegisterFatBinary U\n"),
+        ]);
+        assert_has(&report, &["kernel.o: _Z8cuda_run", "it serves nothing else", "no -lcudart"]);
+    }
+
+    #[test]
+    fn another_program_is_left_alone() {
+        assert_eq!(
+            report(&[("a.o", "main T 0 8\ncopy T 8 8\n")]),
+            "gridgraft replaces nothing in these files."
+        );
+    }
+}
