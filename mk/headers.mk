@@ -1,7 +1,7 @@
 # The C headers in include/, which tools/headers generates from src/abi and the field tables.
 
-HEADER_TOOL := --manifest-path tools/headers/Cargo.toml --target-dir $(BUILD)/headers --locked
-GENERATE_HEADERS = $(CARGO) run --quiet $(HEADER_TOOL) --
+HEADER_TOOL := --manifest-path tools/headers/Cargo.toml --target-dir $(BUILD)/headers
+GENERATE_HEADERS = $(CARGO) run --quiet --locked $(HEADER_TOOL) --
 FRESH_HEADERS := $(BUILD)/headers/include
 
 .PHONY: headers check-headers
