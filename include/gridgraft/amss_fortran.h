@@ -11,6 +11,37 @@
 extern "C" {
 #endif // __cplusplus
 
+// Writes the first derivatives of `f`. `sx`, `sy` and `sz` are its signs under the mirrors.
+//
+// Requires:
+// The arrays have the sizes that `ex` implies.
+void fderivs_(const int *ex, const double *f, double *fx, double *fy, double *fz, const double *x,
+    const double *y, const double *z, const double *sx, const double *sy, const double *sz,
+    const int *symmetry, const int *_unused);
+
+// Writes the second derivatives of `f`. `sx`, `sy` and `sz` are its signs under the mirrors.
+//
+// Requires:
+// The arrays have the sizes that `ex` implies.
+void fdderivs_(const int *ex, const double *f, double *fxx, double *fxy, double *fxz, double *fyy,
+    double *fyz, double *fzz, const double *x, const double *y, const double *z, const double *sx,
+    const double *sy, const double *sz, const int *symmetry, const int *_unused);
+
+// Adds to `rhs` the advection of `f` by the shift, with stencils that lean along it.
+//
+// Requires:
+// The arrays have the sizes that `ex` implies. `soa` holds the three signs of `f`.
+void lopsided_(const int *ex, const double *x, const double *y, const double *z, const double *f,
+    double *rhs, const double *betax, const double *betay, const double *betaz, const int *symmetry,
+    const double *soa);
+
+// Adds to `rhs` the Kreiss-Oliger dissipation of `f`, with strength `eps`.
+//
+// Requires:
+// The arrays have the sizes that `ex` implies. `soa` holds the three signs of `f`.
+void kodis_(const int *ex, const double *x, const double *y, const double *z, const double *f, double *rhs,
+    const double *soa, const int *symmetry, const double *eps);
+
 // Sets `f` on the faces of the block that lie on the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
 //
 // Mode 1 copies `f0`. Any other mode follows an outgoing light ray back by `dt`, and interpolates

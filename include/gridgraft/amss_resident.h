@@ -7,4 +7,445 @@
 
 #include "api.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Fills the bank of a key from its arrays, and makes it the current one. A new shape drops the block's old
+// banks.
+//
+// Requires:
+// `state_host_in` has `state_count` arrays.
+int bssn_cuda_upload_resident_state_count(void *block_tag, const int *ex, double *const *state_host_in,
+    int state_count);
+
+// Fills the bank of a key from its arrays, and makes it the current one. A new shape drops the block's old
+// banks.
+//
+// Requires:
+// `state_host_in` has 26 arrays.
+int bssn_escalar_cuda_upload_resident_state(void *block_tag, const int *ex, double *const *state_host_in);
+
+// Brings the arrays of a key up to date. If they have no bank, the current one becomes theirs.
+//
+// Requires:
+// `state_host_out` has 24 arrays.
+int bssn_cuda_download_resident_state(void *block_tag, const int *ex, double *const *state_host_out);
+
+// Brings the arrays of a key up to date. If they have no bank, the current one becomes theirs.
+//
+// Requires:
+// `state_host_out` has 26 arrays.
+int bssn_escalar_cuda_download_resident_state(void *block_tag, const int *ex, double *const *state_host_out);
+
+// Brings the arrays of a key up to date, if they have a bank. It is no error if they have none.
+//
+// Requires:
+// `state_host_out` has 24 arrays.
+int bssn_cuda_download_resident_state_if_present(void *block_tag, const int *ex,
+    double *const *state_host_out);
+
+// Brings the arrays of a key up to date, if they have a bank. It is no error if they have none.
+//
+// Requires:
+// `state_host_out` has `state_count` arrays.
+int bssn_cuda_download_resident_state_count_if_present(void *block_tag, const int *ex,
+    double *const *state_host_out, int state_count);
+
+// Drops every other bank of the block, if the key has one. Nothing is written back.
+//
+// Requires:
+// `state_host_key` has `state_count` arrays.
+int bssn_cuda_keep_only_resident_state_count(void *block_tag, const int *ex, double *const *state_host_key,
+    int state_count);
+
+// Drops every other bank of the block, if the key has one. Nothing is written back.
+//
+// Requires:
+// `state_host_key` has 26 arrays.
+int bssn_escalar_cuda_keep_only_resident_state(void *block_tag, const int *ex, double *const *state_host_key);
+
+// Fills some fields of the bank that has these arrays for them, or else of the current bank. A null array
+// is skipped.
+//
+// Requires:
+// `state_indices` and `state_host_in` have `subset_count` entries.
+int bssn_cuda_upload_state_subset(void *block_tag, const int *ex, int subset_count, const int *state_indices,
+    double *const *state_host_in);
+
+// Brings some arrays up to date from the bank that has them for these fields, or else from the current
+// bank. A null array is skipped.
+//
+// Requires:
+// `state_indices` and `state_host_out` have `subset_count` entries.
+int bssn_cuda_download_state_subset(void *block_tag, const int *ex, int subset_count,
+    const int *state_indices, double *const *state_host_out);
+
+// Returns 1 if the block has a bank, and 0 if not.
+int bssn_cuda_has_resident_state(void *block_tag);
+
+// Returns 1 if the block's latest resident Maxwell substep found its fields and sources all zero, and else 0.
+int bssn_em_cuda_resident_zero_fast_state(void *block_tag);
+
+// Drops a block and its banks. Nothing is written back. An unknown tag is no error.
+void bssn_cuda_release_step_ctx(void *block_tag);
+
+// Copies a region of one field of the current bank to a host buffer.
+//
+// Requires:
+// The buffer holds `sx * sy * sz` doubles.
+int bssn_cuda_pack_state_region_to_host_buffer(void *block_tag, int state_index, double *host_buffer,
+    const int *ex, int i0, int j0, int k0, int sx, int sy, int sz);
+
+// Copies a region of the current bank to a host buffer.
+//
+// Requires:
+// The buffer holds `state_count * sx * sy * sz` doubles.
+int bssn_cuda_pack_state_batch_to_host_buffer(void *block_tag, int state_count, double *host_buffer,
+    const int *ex, int i0, int j0, int k0, int sx, int sy, int sz);
+
+// Copies a region of the bank of a key to a host buffer.
+//
+// Requires:
+// The buffer holds `state_count * sx * sy * sz` doubles. The key has `state_count` arrays.
+int bssn_cuda_pack_state_batch_to_host_buffer_for_host_views(void *block_tag, double *const *state_host_key,
+    int state_count, double *host_buffer, const int *ex, int i0, int j0, int k0, int sx, int sy, int sz);
+
+// Copies a region of the current bank to a device buffer.
+//
+// Requires:
+// The buffer holds `state_count * sx * sy * sz` doubles.
+int bssn_cuda_pack_state_batch_to_device_buffer(void *block_tag, int state_count, double *device_buffer,
+    const int *ex, int i0, int j0, int k0, int sx, int sy, int sz);
+
+// Copies a region of the bank of a key to a device buffer.
+//
+// Requires:
+// The buffer holds `state_count * sx * sy * sz` doubles. The key has `state_count` arrays.
+int bssn_cuda_pack_state_batch_to_device_buffer_for_host_views(void *block_tag,
+    double *const *state_host_key, int state_count, double *device_buffer, const int *ex, int i0, int j0,
+    int k0, int sx, int sy, int sz);
+
+// Copies segments of the current bank to a device buffer.
+//
+// A row of `segment_meta` is i0, j0, k0, sx, sy, sz, points, offset.
+//
+// Requires:
+// The buffer holds `state_count * points` doubles at each offset.
+int bssn_cuda_pack_state_segments_to_device_buffer(void *block_tag, int state_count, double *device_buffer,
+    const int *ex, int segment_count, const int *segment_meta);
+
+// Copies segments of the bank of a key to a device buffer.
+//
+// A row of `segment_meta` is i0, j0, k0, sx, sy, sz, points, offset.
+//
+// Requires:
+// The buffer holds `state_count * points` doubles at each offset. The key has `state_count` arrays.
+int bssn_cuda_pack_state_segments_to_device_buffer_for_host_views(void *block_tag,
+    double *const *state_host_key, int state_count, double *device_buffer, const int *ex, int segment_count,
+    const int *segment_meta);
+
+// Copies a host buffer to a region of one field of the current bank.
+//
+// Requires:
+// The buffer holds `sx * sy * sz` doubles.
+int bssn_cuda_unpack_state_region_from_host_buffer(void *block_tag, int state_index, double *host_buffer,
+    const int *ex, int i0, int j0, int k0, int sx, int sy, int sz);
+
+// Copies a host buffer to a region of one field of the bank of a key.
+//
+// Requires:
+// The buffer holds `sx * sy * sz` doubles. The key has `state_count` arrays.
+int bssn_cuda_unpack_state_region_from_host_buffer_for_host_views(void *block_tag,
+    double *const *state_host_key, int state_count, int state_index, double *host_buffer, const int *ex,
+    int i0, int j0, int k0, int sx, int sy, int sz);
+
+// Copies a host buffer to a region of the current bank.
+//
+// Requires:
+// The buffer holds `state_count * sx * sy * sz` doubles.
+int bssn_cuda_unpack_state_batch_from_host_buffer(void *block_tag, int state_count, double *host_buffer,
+    const int *ex, int i0, int j0, int k0, int sx, int sy, int sz);
+
+// Copies a host buffer to a region of the bank of a key.
+//
+// Requires:
+// The buffer holds `state_count * sx * sy * sz` doubles. The key has `state_count` arrays.
+int bssn_cuda_unpack_state_batch_from_host_buffer_for_host_views(void *block_tag,
+    double *const *state_host_key, int state_count, double *host_buffer, const int *ex, int i0, int j0,
+    int k0, int sx, int sy, int sz);
+
+// Copies a device buffer to a region of the current bank.
+//
+// Requires:
+// The buffer holds `state_count * sx * sy * sz` doubles.
+int bssn_cuda_unpack_state_batch_from_device_buffer(void *block_tag, int state_count, double *device_buffer,
+    const int *ex, int i0, int j0, int k0, int sx, int sy, int sz);
+
+// Copies a device buffer to a region of the bank of a key.
+//
+// Requires:
+// The buffer holds `state_count * sx * sy * sz` doubles. The key has `state_count` arrays.
+int bssn_cuda_unpack_state_batch_from_device_buffer_for_host_views(void *block_tag,
+    double *const *state_host_key, int state_count, double *device_buffer, const int *ex, int i0, int j0,
+    int k0, int sx, int sy, int sz);
+
+// Copies a device buffer to segments of the current bank.
+//
+// A row of `segment_meta` is i0, j0, k0, sx, sy, sz, points, offset.
+//
+// Requires:
+// The buffer holds `state_count * points` doubles at each offset.
+int bssn_cuda_unpack_state_segments_from_device_buffer(void *block_tag, int state_count,
+    double *device_buffer, const int *ex, int segment_count, const int *segment_meta);
+
+// Copies a device buffer to segments of the bank of a key.
+//
+// A row of `segment_meta` is i0, j0, k0, sx, sy, sz, points, offset.
+//
+// Requires:
+// The buffer holds `state_count * points` doubles at each offset. The key has `state_count` arrays.
+int bssn_cuda_unpack_state_segments_from_device_buffer_for_host_views(void *block_tag,
+    double *const *state_host_key, int state_count, double *device_buffer, const int *ex, int segment_count,
+    const int *segment_meta);
+
+// Copies a region of one field of the current bank to the same points of a host array.
+//
+// Requires:
+// `host_state` holds a whole block.
+int bssn_cuda_copy_state_region_to_host(void *block_tag, int state_index, double *host_state, const int *ex,
+    int i0, int j0, int k0, int sx, int sy, int sz);
+
+// Copies a region of a host array to the same points of one field of the current bank.
+//
+// Requires:
+// `host_state` holds a whole block.
+int bssn_cuda_copy_state_region_from_host(void *block_tag, int state_index, double *host_state,
+    const int *ex, int i0, int j0, int k0, int sx, int sy, int sz);
+
+// Restricts the current bank to a region in a device buffer. Every mirror sign is +1.
+//
+// Coarse point i lies at the fine index fi0 + 2i + 1/2.
+//
+// Requires:
+// The buffer holds `state_count * sx * sy * sz` doubles.
+int bssn_cuda_restrict_state_batch_to_device_buffer(void *block_tag, int state_count, double *device_buffer,
+    const int *ex, int sx, int sy, int sz, int fi0, int fj0, int fk0);
+
+// Restricts the bank of a key to a region in a device buffer. Null signs are all +1.
+//
+// Coarse point i lies at the fine index fi0 + 2i + 1/2.
+//
+// Requires:
+// The buffer holds `state_count * sx * sy * sz` doubles. The key has `state_count` arrays, and `state_soa`
+// three signs for each.
+int bssn_cuda_restrict_state_batch_to_device_buffer_for_host_views(void *block_tag,
+    double *const *state_host_key, int state_count, double *device_buffer, const int *ex, int sx, int sy,
+    int sz, int fi0, int fj0, int fk0, const double *state_soa);
+
+// Restricts the current bank to segments in a device buffer. Every mirror sign is +1.
+//
+// A row of `segment_meta` is sx, sy, sz, points, offset, fi0, fj0, fk0.
+//
+// Requires:
+// The buffer holds `state_count * points` doubles at each offset.
+int bssn_cuda_restrict_state_segments_to_device_buffer(void *block_tag, int state_count,
+    double *device_buffer, const int *ex, int segment_count, const int *segment_meta);
+
+// Restricts the bank of a key to segments in a device buffer. Null signs are all +1.
+//
+// A row of `segment_meta` is sx, sy, sz, points, offset, fi0, fj0, fk0.
+//
+// Requires:
+// The buffer holds `state_count * points` doubles at each offset. The key has `state_count` arrays, and
+// `state_soa` three signs for each.
+int bssn_cuda_restrict_state_segments_to_device_buffer_for_host_views(void *block_tag,
+    double *const *state_host_key, int state_count, double *device_buffer, const int *ex, int segment_count,
+    const int *segment_meta, const double *state_soa);
+
+// Prolongs the current bank to a region in a device buffer. Every mirror sign is +1.
+//
+// Fine point i lies at the coarse index (ii0 + i)/2 + 1/4 - lbc_i.
+//
+// Requires:
+// The buffer holds `state_count * sx * sy * sz` doubles.
+int bssn_cuda_prolong_state_batch_to_device_buffer(void *block_tag, int state_count, double *device_buffer,
+    const int *ex, int sx, int sy, int sz, int ii0, int jj0, int kk0, int lbc_i, int lbc_j, int lbc_k);
+
+// Prolongs the bank of a key to a region in a device buffer. Null signs are all +1.
+//
+// Fine point i lies at the coarse index (ii0 + i)/2 + 1/4 - lbc_i.
+//
+// Requires:
+// The buffer holds `state_count * sx * sy * sz` doubles. The key has `state_count` arrays, and `state_soa`
+// three signs for each.
+int bssn_cuda_prolong_state_batch_to_device_buffer_for_host_views(void *block_tag,
+    double *const *state_host_key, int state_count, double *device_buffer, const int *ex, int sx, int sy,
+    int sz, int ii0, int jj0, int kk0, int lbc_i, int lbc_j, int lbc_k, const double *state_soa);
+
+// Prolongs the current bank to segments in a device buffer. Every mirror sign is +1.
+//
+// A row of `segment_meta` is sx, sy, sz, points, offset, ii0, jj0, kk0, lbc_i, lbc_j, lbc_k.
+//
+// Requires:
+// The buffer holds `state_count * points` doubles at each offset.
+int bssn_cuda_prolong_state_segments_to_device_buffer(void *block_tag, int state_count,
+    double *device_buffer, const int *ex, int segment_count, const int *segment_meta);
+
+// Prolongs the bank of a key to segments in a device buffer. Null signs are all +1.
+//
+// A row of `segment_meta` is sx, sy, sz, points, offset, ii0, jj0, kk0, lbc_i, lbc_j, lbc_k.
+//
+// Requires:
+// The buffer holds `state_count * points` doubles at each offset. The key has `state_count` arrays, and
+// `state_soa` three signs for each.
+int bssn_cuda_prolong_state_segments_to_device_buffer_for_host_views(void *block_tag,
+    double *const *state_host_key, int state_count, double *device_buffer, const int *ex, int segment_count,
+    const int *segment_meta, const double *state_soa);
+
+// Interpolates two or three banks in time, newest first, into the bank of `dst_host_key`.
+//
+// `tindex` 0 is midway between the two newest. With two sources, 1 is three quarters of the way to the
+// newest, and -1 one quarter. With three sources, both are one quarter.
+//
+// Requires:
+// Each key that is used has `state_count` arrays.
+int bssn_cuda_prepare_inter_time_level(void *block_tag, const int *ex, int state_count,
+    double *const *src1_host_key, double *const *src2_host_key, double *const *src3_host_key,
+    double *const *dst_host_key, int source_count, int tindex);
+
+// Interpolates three fields of a bank to one point, with `ordn` nodes along each axis, from 1 to 8.
+//
+// The block's first point is (x0, y0, z0). The bank is the one that has the three arrays of
+// `state_host_key` for these fields. The current bank stays as it is.
+//
+// Requires:
+// `soa3` has three mirror signs for each field. `out3` holds 3 doubles.
+int bssn_cuda_interp_state_point3(void *block_tag, const int *ex, int state0, int state1, int state2,
+    double x0, double y0, double z0, double dx, double dy, double dz, double px, double py, double pz,
+    int ordn, int symmetry, double *const *state_host_key, const double *soa3, double *out3);
+
+// Interpolates two host arrays to some points, with `ordn` nodes along each axis, from 1 to 8.
+//
+// The block's first point is (x0, y0, z0). This runs on the CPU.
+//
+// Requires:
+// `px`, `py` and `pz` hold `npoints` doubles, and `out_interleaved` two for each point. `soa6` has three
+// mirror signs for each field.
+int bssn_cuda_interp_host_two_fields(void *_block_tag, const int *ex, const double *field0,
+    const double *field1, double x0, double y0, double z0, double dx, double dy, double dz, const double *px,
+    const double *py, const double *pz, int npoints, int ordn, int symmetry, const double *soa6,
+    double *out_interleaved);
+
+// Does nothing: a shell pack reads the host's arrays where they are, and so needs no cache.
+void bssn_cuda_shell_pack_cache_begin(void);
+
+// Does nothing: a shell pack reads the host's arrays where they are, and so needs no cache.
+void bssn_cuda_shell_pack_cache_end(void);
+
+// Interpolates host arrays of several blocks to some points, with the host's own weights, on the CPU.
+//
+// With s its three entries of `point_sind`, a point whose `point_dimh` is 3 takes the tensor product from
+// s on. One whose `point_dimh` is 1 runs along x from (s0, s1, s2) if its `point_dumyd` is 1, and along y
+// from (s1, s0, s2) if that is 0. Any other point gets 0.
+//
+// Requires:
+// `block_var_fields` has `nvars` arrays for each block, and `block_shapes` three extents. For each point,
+// `point_coef` has `3 * ordn` weights, and `out` holds `nvars` doubles.
+int bssn_cuda_shell_pack_host_fields(int npoints, int nvars, int nblocks, int ordn,
+    double *const *block_var_fields, const int *block_shapes, const int *point_block, const int *point_dimh,
+    const int *point_dumyd, const int *point_sind, const double *point_coef, double *out);
+
+// Runs stage `rk4`, from 0 to 3, of a classical Runge-Kutta step of length `dt`.
+//
+// In order: the algebraic constraints on the input, if `apply_enforce_ga`; the right-hand side, with
+// dissipation `eps`; the radiative boundary on the faces that touch `bbox`, if `apply_bam_bc`; the update;
+// the floor `chitiny`; and if `lev` > 0, the faces that touch `bbox` take the input's values.
+//
+// With `co` = 0 the input's constraints can be downloaded afterwards. With `keep_resident_state` the two
+// states are keys of banks. Without it their arrays are read and written.
+//
+// Requires:
+// Each state has 24 arrays. Unless `use_zero_matter`, `matter_host` has 10: rho, S_i and S_ij. `propspeed`
+// has a speed for each field, and `soa_flat` three mirror signs. `bbox` has the lower corner and then the
+// upper. `x`, `y` and `z` have the coordinates along each axis.
+int bssn_cuda_rk4_substep(void *block_tag, const int *ex, const double *x, const double *y, const double *z,
+    double *const *state_host_in, double *const *state_host_out, double *const *matter_host,
+    const double *propspeed, const double *soa_flat, const double *bbox, const double *dt,
+    const double *_time, const int *rk4, const int *apply_bam_bc, const int *symmetry, const int *lev,
+    const double *eps, const int *co, const int *use_zero_matter, const int *keep_resident_state,
+    const int *apply_enforce_ga, const double *chitiny);
+
+// As `bssn_cuda_rk4_substep`, with a scalar field. Frozen faces take the values at the start of the step.
+// The host defines `set_escalar_parameter_`.
+//
+// Requires:
+// As for `bssn_cuda_rk4_substep`, with 26 fields.
+int bssn_escalar_cuda_rk4_substep(void *block_tag, const int *ex, const double *x, const double *y,
+    const double *z, double *const *state_host_in, double *const *state_host_out, const double *propspeed,
+    const double *soa_flat, const double *bbox, const double *dt, const double *_time, const int *rk4,
+    const int *apply_bam_bc, const int *symmetry, const int *lev, const double *eps, const int *co,
+    const int *keep_resident_state, const int *apply_enforce_ga, const double *chitiny);
+
+// As `bssn_cuda_rk4_substep`, with Maxwell fields. Frozen faces take the values at the start of the step.
+//
+// Requires:
+// As for `bssn_cuda_rk4_substep`, with 32 fields. `source_host` has 4 arrays: the current, and then the
+// charge density.
+int bssn_em_cuda_rk4_substep(void *block_tag, const int *ex, const double *x, const double *y,
+    const double *z, double *const *state_host_in, double *const *state_host_out, double *const *source_host,
+    const double *propspeed, const double *soa_flat, const double *bbox, const double *dt,
+    const double *_time, const int *rk4, const int *apply_bam_bc, const int *symmetry, const int *lev,
+    const double *eps, const int *co, const int *keep_resident_state, const int *apply_enforce_ga,
+    const double *chitiny);
+
+// Gives the constraints of this thread's latest call with `co` = 0, or else of the process's latest.
+//
+// They are the Hamiltonian constraint, three of momentum and three of Gamma.
+//
+// Requires:
+// `constraint_host_out` has 7 arrays.
+int bssn_cuda_download_constraint_outputs(const int *ex, double *const *constraint_host_out);
+
+// Gives the constraints of a state with a scalar field, on host arrays. The eighth is that of f(R).
+//
+// This counts as a call with `co` = 0.
+//
+// Requires:
+// `state_host_in` has 26 arrays, and `constraint_host_out` has 8.
+int bssn_escalar_cuda_compute_constraints(const int *ex, const double *x, const double *y, const double *z,
+    double *const *state_host_in, double *const *constraint_host_out, const int *symmetry, const int *_lev,
+    const double *eps);
+
+// Computes the time derivatives of the 24 fields, with advection and dissipation, and the Christoffel
+// symbols and Ricci tensor. If `co` is 0 it also computes the 7 constraints. `t` and `lev` are unused.
+//
+// Returns 0. Returns 1 and writes nothing if an argument is bad, or if the fields hold a NaN.
+//
+// Requires:
+// `ex` points to three extents, and `x`, `y` and `z` to that many coordinates. Every field has
+// `ex[0] * ex[1] * ex[2]` doubles. The constraints may be null unless `co` is 0.
+int compute_rhs_bssn_(const int *ex, const double *t, const double *x, const double *y, const double *z,
+    const double *chi, const double *trk, const double *gxx, const double *gxy, const double *gxz,
+    const double *gyy, const double *gyz, const double *gzz, const double *axx, const double *axy,
+    const double *axz, const double *ayy, const double *ayz, const double *azz, const double *gamx,
+    const double *gamy, const double *gamz, const double *lapse, const double *betax, const double *betay,
+    const double *betaz, const double *bx, const double *by, const double *bz, double *chi_rhs,
+    double *trk_rhs, double *gxx_rhs, double *gxy_rhs, double *gxz_rhs, double *gyy_rhs, double *gyz_rhs,
+    double *gzz_rhs, double *axx_rhs, double *axy_rhs, double *axz_rhs, double *ayy_rhs, double *ayz_rhs,
+    double *azz_rhs, double *gamx_rhs, double *gamy_rhs, double *gamz_rhs, double *lapse_rhs,
+    double *betax_rhs, double *betay_rhs, double *betaz_rhs, double *bx_rhs, double *by_rhs, double *bz_rhs,
+    const double *rho, const double *sx, const double *sy, const double *sz, const double *sxx,
+    const double *sxy, const double *sxz, const double *syy, const double *syz, const double *szz,
+    double *gamxxx, double *gamxxy, double *gamxxz, double *gamxyy, double *gamxyz, double *gamxzz,
+    double *gamyxx, double *gamyxy, double *gamyxz, double *gamyyy, double *gamyyz, double *gamyzz,
+    double *gamzxx, double *gamzxy, double *gamzxz, double *gamzyy, double *gamzyz, double *gamzzz,
+    double *rxx, double *rxy, double *rxz, double *ryy, double *ryz, double *rzz, double *ham, double *momx,
+    double *momy, double *momz, double *gresx, double *gresy, double *gresz, const int *symmetry,
+    const int *lev, const double *eps, const int *co);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
 #endif  // GRIDGRAFT_AMSS_RESIDENT_H

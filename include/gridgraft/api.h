@@ -39,6 +39,59 @@ const char *gridgraft_version(void);
 // prints why and returns "none". The string is never freed.
 const char *gridgraft_backend(void);
 
+// Returns a "device buffer" of `doubles` doubles with any content, or null if there is no room.
+//
+// It is device memory on the CUDA back end, and host memory on the CPU.
+double *gridgraft_buffer_alloc(size_t doubles);
+
+// Frees a buffer from `gridgraft_buffer_alloc`. Null does nothing, and any other pointer is an error.
+//
+// Requires:
+// Nothing uses the buffer afterwards.
+void gridgraft_buffer_free(double *buffer);
+
+// Sets the shift's damping eta, in gauges 0 and 1, for every later call of the process. It starts at 2.
+int gridgraft_bssn_set_eta(double eta);
+
+// Interpolates fields of a bank to some points, with `nodes` nodes along each axis, from 1 to 16.
+//
+// A null key means the current bank. The mirror signs are those of `gridgraft/bssn_fields.h`. A point may
+// lie up to one spacing beyond the block's outermost points.
+//
+// Requires:
+// The key has `state_count` arrays, and `fields` has `field_count` numbers, at most 32. For each point,
+// `points` has x, y and z, and `values` holds `field_count` doubles.
+int gridgraft_bssn_interpolate(void *block_tag, double *const *state_host_key, int state_count,
+    const int *ex, const double *x, const double *y, const double *z, int symmetry, int nodes,
+    int field_count, const int *fields, int point_count, const double *points, double *values);
+
+// Gives Psi4 of a bank at some points, with `nodes` nodes along each axis, from 1 to 16.
+//
+// The tetrad is built on the direction away from the origin, so that far away Psi4 is the second time
+// derivative of h_plus - i h_cross. A null key means the current bank. A point may lie up to one spacing
+// beyond the block's outermost points.
+//
+// Requires:
+// The key has `state_count` arrays. For each point, `points` has x, y and z, and `values` holds the real
+// and the imaginary part.
+int gridgraft_bssn_psi4(void *block_tag, double *const *state_host_key, int state_count, const int *ex,
+    const double *x, const double *y, const double *z, int symmetry, int nodes, int point_count,
+    const double *points, double *values);
+
+// Gives the size of each of a bank's constraints over a region: i0, j0, k0, sx, sy, sz, or null for all.
+//
+// `squares` gets the sums of squares, and `largest` the largest absolute values. `finite` gets 1 if every
+// constraint and every field is finite in the region, and else 0.
+//
+// `state_count` is 24, 26 or 32, and picks the equations. `sources` is what their substep takes: null for
+// a vacuum or a scalar field. A null key means the current bank.
+//
+// Requires:
+// The key has `state_count` arrays. `squares` and `largest` hold 7 doubles, or 8 with a scalar field.
+int gridgraft_bssn_constraint_norms(void *block_tag, double *const *state_host_key, int state_count,
+    const int *ex, const double *x, const double *y, const double *z, int symmetry, double *const *sources,
+    const int *region, double *squares, double *largest, int *finite);
+
 // Sets the ghost width (2 to 5), the gauge (0 to 7) and the centring (0 for cell, 1 for vertex) of
 // the BSSN symbols. gridgraft/amss_shim.c calls this at start-up, with the host's own macros.
 //

@@ -11,6 +11,7 @@ mod launch;
 mod memory;
 pub mod operands;
 mod probe;
+mod stage;
 mod staging;
 
 #[cfg(feature = "bssn")]
@@ -21,6 +22,9 @@ pub mod gradients;
 
 #[cfg(feature = "amss-resident")]
 pub mod segments;
+
+#[cfg(feature = "amss-resident")]
+pub mod states;
 
 #[cfg(feature = "shallow-water")]
 pub mod shallow_water;
@@ -36,6 +40,7 @@ pub use device::Device;
 pub use driver::{check_ordinal, device_count, driver_version, has_hardware};
 pub use launch::{Kernel, Module};
 pub use memory::{Address, DeviceBuffer, Place};
+pub use stage::Stage;
 
 use gridgraft_kernels::scheme::Scheme;
 
@@ -47,6 +52,8 @@ pub fn programs(scheme: Scheme) -> Vec<Program> {
         bssn::programs,
         #[cfg(feature = "amss-resident")]
         segments::programs,
+        #[cfg(feature = "amss-resident")]
+        |_| states::programs(),
         #[cfg(feature = "gradients")]
         |_| gradients::programs(),
         #[cfg(feature = "shallow-water")]

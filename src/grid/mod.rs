@@ -2,8 +2,12 @@
 
 mod fields;
 mod geometry;
+#[cfg(feature = "amss-resident")]
+mod segments;
 mod shape;
 
 pub use fields::{Fields, Storage};
 pub use geometry::{Faces, Grid, Symmetry};
+#[cfg(feature = "amss-resident")]
+pub use segments::{Norm, Sampling, Segment};
 pub use shape::{MAX_EXTENT, MAX_POINTS, Shape};
