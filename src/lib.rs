@@ -12,3 +12,5 @@ pub mod grid;
 #[cfg(feature = "amss-resident")]
 pub mod resident;
 pub mod runtime;
+#[cfg(feature = "shallow-water")]
+pub mod shallow_water;

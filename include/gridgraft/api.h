@@ -98,6 +98,23 @@ int gridgraft_bssn_constraint_norms(void *block_tag, double *const *state_host_k
 // Returns 0, or 1 if a GRIDGRAFT_ variable or an earlier call has made another choice.
 int gridgraft_amss_configure(int width, int gauge, int vertex);
 
+// Takes `nt` steps of multilayer shallow water, in place. Returns 0 on success.
+//
+// `nx` and `ny` count `ng` ghost cells on each side, and `ng` is at least 2. Layer 0 is on top.
+// With `burning`, the heating rate comes from the depth, and the values of `q` are not read.
+//
+// `snapshot` may be null. It is called on this thread at step 0 and after every `dprint` steps, with
+// the whole state, which is valid until it returns.
+//
+// Requires:
+// The arrays are in host memory, in C order: `state[ny][nx][nlayers][4]` holds D, Sx, Sy and zeta,
+// `beta[ny][nx][2]` the shift, `gamma_up[2][2]` the inverse metric, `rho[nlayers]` the densities,
+// and `q[ny][nx][nlayers]` the heating rate. `snapshot` must return, and leave them as they are.
+int gridgraft_shallow_water_run(float *state, const float *beta, const float *gamma_up, const float *rho,
+    const float *q, int nx, int ny, int nlayers, int ng, int nt, float dx, float dy, float dt, float alpha,
+    float mu, int burning, int dprint, void (*snapshot)(void *user, int step, const float *state),
+    void *user);
+
 // Computes the WENO5 weights of `f` and `u` at every face along `dir`. Returns 0 on success.
 //
 // The grid has `ndims` (1 to 3) extents in `dim`, the first fastest, and `ghosts` (3 or more) further

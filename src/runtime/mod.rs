@@ -18,5 +18,6 @@ pub mod threads;
 pub use backend::{Backend, backend};
 pub use entry::{ErrorHandler, entry, entry_or_exit, set_error_handler};
 pub use error::{Error, Result, last_error};
+pub use float_mode::FloatMode;
 pub use settings::{BackendChoice, Settings, configure_scheme, likely_scheme, scheme, settings};
 pub use stderr::warn;

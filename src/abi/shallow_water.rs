@@ -1,1 +1,0 @@
-//! The symbols of swerve's shallow water.

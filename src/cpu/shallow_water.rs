@@ -1,1 +1,0 @@
-//! swerve's shallow water on the CPU.
