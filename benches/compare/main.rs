@@ -9,7 +9,9 @@ mod measure;
 mod options;
 
 mod gradients;
+mod shallow_water;
 mod weno;
+mod wormhole;
 
 use std::env;
 use std::error::Error;
@@ -26,6 +28,8 @@ fn workloads() -> Vec<Workload> {
     let mut all = Vec::new();
     all.extend(gradients::workloads());
     all.extend(weno::workloads());
+    all.extend(shallow_water::workloads());
+    all.extend(wormhole::workloads());
     all
 }
 
