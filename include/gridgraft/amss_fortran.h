@@ -42,6 +42,16 @@ void lopsided_(const int *ex, const double *x, const double *y, const double *z,
 void kodis_(const int *ex, const double *x, const double *y, const double *z, const double *f, double *rhs,
     const double *soa, const int *symmetry, const double *eps);
 
+// Sets `rhs` to the rate of `f` as an outgoing spherical wave, on the faces of the block that lie on
+// the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void sommerfeld_routbam_(const int *ex, const double *x, const double *y, const double *z,
+    const double *xmin, const double *ymin, const double *zmin, const double *xmax, const double *ymax,
+    const double *zmax, double *rhs, const double *f, const double *speed, const double *soa,
+    const int *symmetry);
+
 // Sets `f` on the faces of the block that lie on the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
 //
 // Mode 1 copies `f0`. Any other mode follows an outgoing light ray back by `dt`, and interpolates

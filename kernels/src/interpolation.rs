@@ -154,6 +154,12 @@ impl Window {
         Self { first, nodes, weights: lagrange(nodes, position - first as f64) }
     }
 
+    /// The indices of the nodes.
+    #[inline]
+    pub fn indices(&self) -> Range<isize> {
+        self.first..self.first + self.nodes as isize
+    }
+
     /// The window of AMSS-NCKU's `global_interp`, for a point `position` spacings above index 0 of
     /// an axis of `extent` points. `mirror` is the centring, if the axis starts at a mirror.
     ///

@@ -4,10 +4,12 @@ use std::ffi::c_int;
 
 use gridgraft_kernels::interpolation::Window;
 use gridgraft_kernels::scheme::Centring;
+use gridgraft_simd::Isa;
 
 use super::arrays::input;
 use crate::abi::amss::grid;
 use crate::abi::pointers::{array_mut, value};
+use crate::cpu::boundary::Wave;
 use crate::cpu::interpolation::Point;
 use crate::cpu::pointwise;
 use crate::grid::{Faces, Grid, Shape};
@@ -18,6 +20,43 @@ const FREEZE: c_int = 1;
 
 /// The nodes on each axis from which a ray's foot is interpolated, at any order.
 const RAY_NODES: usize = 6;
+
+/// Sets `rhs` to the rate of `f` as an outgoing spherical wave, on the faces of the block that lie on
+/// the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
+///
+/// # Safety
+/// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sommerfeld_routbam_(
+    ex: *const c_int,
+    x: *const f64,
+    y: *const f64,
+    z: *const f64,
+    xmin: *const f64,
+    ymin: *const f64,
+    zmin: *const f64,
+    xmax: *const f64,
+    ymax: *const f64,
+    zmax: *const f64,
+    rhs: *mut f64,
+    f: *const f64,
+    speed: *const f64,
+    soa: *const f64,
+    symmetry: *const c_int,
+) {
+    // SAFETY: the caller's contract. `rhs` is borrowed after the inputs.
+    entry_or_exit("sommerfeld_routbam_", || unsafe {
+        let grid = &grid(ex, [x, y, z], symmetry)?;
+        let (faces, len) = (faces(grid, [xmin, ymin, zmin, xmax, ymax, zmax])?, grid.shape.points());
+        let (field, speed, parity) =
+            (&input("f", f, len, &[rhs], len)?, value("speed", speed)?, value("SoA", soa.cast())?);
+        radiate(
+            &Wave { grid, centring: scheme()?.centring, field, speed, parity },
+            faces,
+            array_mut("rhs", rhs, len)?,
+        )
+    });
+}
 
 /// Sets `f` on the faces of the block that lie on the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
 ///
@@ -53,7 +92,7 @@ pub unsafe extern "C" fn sommerfeld_rout_(
         let (faces, len) = (faces(&grid, [xmin, ymin, zmin, xmax, ymax, zmax])?, grid.shape.points());
         let old = input("f0", f0, len, &[f], len)?;
         if value("mode", mode)? == FREEZE {
-            freeze(grid.shape, faces, &old, array_mut("f", f, len)?);
+            freeze(settings()?.isa, grid.shape, faces, &old, array_mut("f", f, len)?);
             return Ok(());
         }
         let (chi, lapse) = (input("chi", chi, len, &[f], len)?, input("Lap", lap, len, &[f], len)?);
@@ -78,13 +117,23 @@ fn points_on(faces: Faces, shape: Shape) -> impl Iterator<Item = [usize; 3]> {
     rows.flat_map(move |(j, k)| faces.in_row(shape, j, k).map(move |i| [i, j, k]))
 }
 
-fn freeze(shape: Shape, faces: Faces, old: &[f64], new: &mut [f64]) {
+fn radiate(wave: &Wave, faces: Faces, rates: &mut [f64]) -> Result {
+    let ([nx, ny, _], isa) = (wave.grid.shape.extents(), settings()?.isa);
+    for (k, plane) in rates.chunks_exact_mut(nx * ny).enumerate() {
+        for (j, row) in plane.chunks_exact_mut(nx).enumerate() {
+            wave.set_rates(isa, faces, [0, j, k], row);
+        }
+    }
+    Ok(())
+}
+
+fn freeze(isa: Isa, shape: Shape, faces: Faces, old: &[f64], new: &mut [f64]) {
     for axis in 0..3 {
         let mut count = shape.extents();
         let last = std::mem::replace(&mut count[axis], 1) - 1;
         for (_, layer) in [(faces.low[axis], 0), (faces.high[axis], last)].into_iter().filter(|face| face.0) {
             let start = layer * shape.strides()[axis];
-            pointwise::copy_box(count, (&old[start..], shape), (&mut new[start..], shape));
+            pointwise::copy_box(isa, count, (&old[start..], shape), (&mut new[start..], shape));
         }
     }
 }

@@ -7,7 +7,7 @@ use gridgraft_kernels::scheme::Centring;
 
 use crate::abi::pointers::value;
 use crate::grid::Shape;
-use crate::runtime::Result;
+use crate::runtime::{Error, Result};
 use crate::{ensure, error};
 
 /// How far, in spacings, round-off may leave a corner short of its index.
@@ -23,7 +23,7 @@ pub struct Corners {
 impl Corners {
     /// # Safety
     /// Each pointer is null or points to three doubles.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn read(prefix: &str, low: *const f64, high: *const f64) -> Result<Self> {
         // SAFETY: the caller's contract.
         unsafe {
@@ -51,7 +51,7 @@ pub struct Block {
 impl Block {
     /// # Safety
     /// Each pointer is null or points to three values.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn read(
         prefix: &'static str,
         low: *const f64,
@@ -65,23 +65,23 @@ impl Block {
     }
 
     /// The number of spacings that the box spans along `axis`.
-    #[inline]
-    fn intervals(&self, axis: usize, centring: Centring) -> usize {
-        self.shape.extents()[axis] - centring.image(1)
+    #[inline(always)]
+    fn intervals(&self, axis: usize, centring: Centring) -> i32 {
+        (self.shape.extents()[axis] - centring.image(1)) as i32
     }
 
-    #[inline]
+    #[inline(always)]
     fn length(&self, axis: usize) -> f64 {
         self.corners.high[axis] - self.corners.low[axis]
     }
 
-    /// Refuses a region that reaches more than half a `unit` outside the box along `axis`.
-    #[inline]
-    fn check_holds(&self, region: Corners, axis: usize, unit: f64) -> Result {
-        let (low, high) = (self.corners.low[axis] - 0.5 * unit, self.corners.high[axis] + 0.5 * unit);
+    /// Refuses a region that reaches more than half a unit outside the box along `axis`.
+    #[inline(always)]
+    fn check_holds(&self, region: &Corners, axis: usize, per_unit: f64) -> Result {
         let Self { prefix, corners, .. } = self;
+        let (below, above) = (corners.low[axis] - region.low[axis], region.high[axis] - corners.high[axis]);
         ensure!(
-            low <= region.low[axis] && region.high[axis] <= high,
+            below * per_unit <= 0.5 && above * per_unit <= 0.5,
             "lo to hi is {region}, but must lie in {prefix}lo to {prefix}hi, which is {corners}"
         );
         Ok(())
@@ -101,10 +101,10 @@ pub struct Pair {
     pub source: Block,
     pub target: Block,
     centring: Centring,
-    /// The spacing of the finer grid.
-    unit: [f64; 3],
+    /// The reciprocal of the unit, which is the spacing of the finer grid.
+    per_unit: [f64; 3],
     /// The target's spacing in that unit.
-    step: usize,
+    step: i32,
 }
 
 /// The points of a target that lie in a region.
@@ -119,48 +119,48 @@ pub struct Selection {
 
 impl Pair {
     /// `steps` holds the spacings of the source and the target, in units of the finer one.
-    #[inline]
-    pub fn new(source: Block, target: Block, steps: [usize; 2], centring: Centring) -> Result<Self> {
-        let mut unit = [0.0; 3];
+    #[inline(always)]
+    pub fn new(source: Block, target: Block, steps: [i32; 2], centring: Centring) -> Result<Self> {
+        let mut per_unit = [0.0; 3];
         for axis in 0..3 {
-            let units = |block: &Block, step: usize| (block.intervals(axis, centring) * step) as f64;
-            let (in_source, in_target) = (units(&source, steps[0]), units(&target, steps[1]));
+            let in_source = f64::from(source.intervals(axis, centring) * steps[0]);
+            let in_target = f64::from(target.intervals(axis, centring) * steps[1]);
             // A single vertex has no spacing of its own.
-            unit[axis] = if in_source > 0.0 {
-                source.length(axis) / in_source
+            let scale = if in_source > 0.0 {
+                in_source / source.length(axis)
             } else {
-                target.length(axis) / in_target
+                in_target / target.length(axis)
             };
-            ensure!(
-                unit[axis].is_finite()
-                    && (target.length(axis) - in_target * unit[axis]).abs() < SLACK * unit[axis],
-                "{source}, and {target}, but their spacings must be positive and as {} to {}",
-                steps[0],
-                steps[1]
-            );
+            if !(scale > 0.0 && (target.length(axis) * scale - in_target).abs() < SLACK) {
+                return Err(misfit(source, target, steps));
+            }
+            per_unit[axis] = scale;
         }
-        Ok(Self { source, target, centring, unit, step: steps[1] })
+        Ok(Self { source, target, centring, per_unit, step: steps[1] })
     }
 
     /// Refuses a region that does not lie in both boxes.
-    #[inline]
-    pub fn select(&self, region: Corners) -> Result<Selection> {
+    #[inline(always)]
+    pub fn select(&self, region: &Corners) -> Result<Selection> {
         let mut selection = Selection::default();
         for axis in 0..3 {
-            let (unit, origin) = (self.unit[axis], self.target.corners.low[axis]);
-            self.source.check_holds(region, axis, unit)?;
-            self.target.check_holds(region, axis, unit)?;
-            let per_unit = unit.recip();
-            let index = |x: f64| ((x - origin) * per_unit / self.step as f64 + SLACK) as usize;
-            let start = index(region.low[axis]);
-            let end =
-                (index(region.high[axis]) + self.centring.image(1)).min(self.target.shape.extents()[axis]);
+            let (per_unit, origin) = (self.per_unit[axis], self.target.corners.low[axis]);
+            self.source.check_holds(region, axis, per_unit)?;
+            self.target.check_holds(region, axis, per_unit)?;
+            let index = |x: f64| ((x - origin) * per_unit / f64::from(self.step) + SLACK) as i32;
+            let last = index(region.high[axis]).min(self.target.intervals(axis, self.centring));
+            let (start, end) = (index(region.low[axis]), last + self.centring.image(1) as i32);
             ensure!(start <= end, "lo to hi is {region}, but lo must not lie above hi");
             let shift = (origin - self.source.corners.low[axis]) * per_unit;
-            selection.start[axis] = start;
-            selection.offset[axis] = (shift + SLACK.copysign(shift)) as isize + (start * self.step) as isize;
-            selection.count[axis] = end - start;
+            selection.start[axis] = start as usize;
+            selection.offset[axis] = ((shift + SLACK.copysign(shift)) as i32 + start * self.step) as isize;
+            selection.count[axis] = (end - start) as usize;
         }
         Ok(selection)
     }
+}
+
+#[cold]
+fn misfit(source: Block, target: Block, [from, to]: [i32; 2]) -> Error {
+    error!("{source}, and {target}, but their spacings must be positive and as {from} to {to}")
 }

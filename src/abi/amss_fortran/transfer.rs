@@ -152,11 +152,11 @@ struct Call<'a> {
 
 impl Call<'_> {
     /// `blocks` and `steps` have the source first.
-    #[inline]
+    #[inline(always)]
     unsafe fn read(
         dimensions: *const c_int,
         blocks: [Block; 2],
-        steps: [usize; 2],
+        steps: [i32; 2],
         region: Corners,
         (source_name, source): (&str, *const f64),
         (target_name, target): (&str, *mut f64),
@@ -179,14 +179,14 @@ impl Call<'_> {
     }
 
     /// The targets, unless there are none.
-    #[inline]
+    #[inline(always)]
     fn select(&self) -> Result<Option<Selection>> {
-        let selection = self.pair.select(self.region)?;
+        let selection = self.pair.select(&self.region)?;
         profile::points(selection.count.iter().product());
         Ok(Some(selection).filter(|selection| !selection.count.contains(&0)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy(self) -> Result {
         let Some(Selection { start, offset, count }) = self.select()? else { return Ok(()) };
         let (from, to) = (self.pair.source.shape, self.pair.target.shape);
@@ -194,11 +194,16 @@ impl Call<'_> {
             |axis: usize| offset[axis] >= 0 && offset[axis] as usize + count[axis] <= from.extents()[axis];
         ensure!((0..3).all(inside), "lo to hi is {}, but {}", self.region, self.pair.source);
         let source = &self.source[from.index(offset.map(|offset| offset as usize))..];
-        pointwise::copy_box(count, (source, from), (&mut self.target[to.index(start)..], to));
+        pointwise::copy_box(
+            settings()?.isa,
+            count,
+            (source, from),
+            (&mut self.target[to.index(start)..], to),
+        );
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn interpolate(self, transfer: Transfer, signs: [f64; 3]) -> Result {
         let Some(Selection { start, offset, count }) = self.select()? else { return Ok(()) };
         let (from, to) = (self.pair.source.shape, self.pair.target.shape);

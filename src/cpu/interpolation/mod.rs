@@ -4,6 +4,7 @@
 //! depend on neither its region nor the instruction set. Both run on the calling thread, and
 //! allocate nothing.
 
+mod pillars;
 mod point;
 mod transfer;
 
