@@ -5,4 +5,6 @@ fn main() {
     cc::Build::new().file("src/abi/callbacks.c").compile("callbacks");
     // Our threads and exit handler would outlive a `dlclose`.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    // A host that defines one of our names must not capture the aliases that jump to it.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-Bsymbolic-functions");
 }

@@ -10,7 +10,7 @@
 #define CHECK(condition) \
   if (!(condition)) exit((fprintf(stderr, "host.c:%d: not %s\n", __LINE__, #condition), EXIT_FAILURE))
 
-enum { EXTENT = 8, POINTS = EXTENT * EXTENT * EXTENT, CONSTRAINTS = 7 };
+enum { EXTENT = 8, POINTS = EXTENT * EXTENT * EXTENT, CONSTRAINTS = 8 };
 
 static int own_calls, callbacks;
 
@@ -33,7 +33,7 @@ static void check_constraint(void) {
   for (int i = 0; i < EXTENT; i++) axis[i] = 1 + i;
   for (int i = 0; i < POINTS; i++) fields[GRIDGRAFT_BSSN_TRK][i] = 3;
 
-  CHECK(bssn_escalar_cuda_compute_constraints(extents, axis, axis, axis, (void *)state, constraints,
+  CHECK(bssn_escalar_cuda_compute_constraints(extents, axis, axis, axis, state, constraints,
                                               &symmetry, &level, &eps) == 0);
   CHECK(callbacks > 0);
   for (int i = 0; i < POINTS; i++) CHECK(fabs(outputs[0][i] - 6) < 1e-13);

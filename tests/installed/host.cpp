@@ -31,7 +31,7 @@ void check_floor() {
 void check_missing_callback() {
   int extents[3] = {2, 2, 2}, symmetry = 0, level = 0;
   double axis[2] = {1, 2}, eps = 0;
-  std::vector<std::array<double, 8>> fields(GRIDGRAFT_BSSN_SCALAR_FIELDS + 7);
+  std::vector<std::array<double, 8>> fields(GRIDGRAFT_BSSN_SCALAR_FIELDS + 8);
   std::vector<double *> arrays;
   for (auto &field : fields) arrays.push_back(field.data());
   const int status = bssn_escalar_cuda_compute_constraints(

@@ -15,7 +15,7 @@ const SYMBOLS: &str = include_str!("../../../packaging/symbols.txt");
 
 /// Legacy symbols that are not in that list, by the start of their names, with their modules.
 const UNLISTED: [(&str, &str); 2] =
-    [("gpuWENOFifthOrderCalculateWeights", "weno"), ("_Z8cuda_runPf", "swerve")];
+    [("gpuWENOFifthOrderCalculateWeights", "weno"), ("_Z8cuda_runPf", "cuda_run")];
 
 /// The host's own functions that the library calls, through weak references.
 const CALLBACKS: [&str; 2] = ["set_escalar_parameter_", "getpbh_"];
@@ -27,11 +27,12 @@ const WRAPPED: &str = "WENOFifthOrderCalculateWeights";
 fn features(module: &str) -> (&'static str, bool) {
     match module {
         "amss_resident" => ("amss-resident", cfg!(feature = "amss-resident")),
-        "amss_rhs" => ("amss-fortran", cfg!(feature = "bssn")),
+        "amss_rhs" | "amss_scheme" => ("amss-fortran", cfg!(feature = "bssn")),
         "amss_fortran" | "amss_differences" => ("amss-fortran", cfg!(feature = "amss-fortran")),
         "gradients" => ("gradients", cfg!(feature = "gradients")),
         "weno" => ("weno", cfg!(feature = "weno")),
-        "swerve" => ("mpi,hdf5", false),
+        "shallow_water" => ("shallow-water", cfg!(feature = "shallow-water")),
+        "cuda_run" => ("mpi,hdf5", cfg!(all(feature = "mpi", feature = "hdf5"))),
         "wormhole" => ("wormhole", cfg!(feature = "wormhole")),
         _ => ("", true),
     }
