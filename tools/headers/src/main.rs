@@ -2,6 +2,7 @@
 
 mod declarations;
 mod fields;
+mod fortran;
 
 use std::path::Path;
 use std::{env, fs};
@@ -54,6 +55,7 @@ fn main() -> Result {
         "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n\n#include \"bssn_fields.h\"";
     write(&format!("gridgraft/{API}"), API_SUMMARY, &format!("{prelude}\n\n{body}"))?;
     write("gridgraft/bssn_fields", "The fields of a BSSN state.", &fields::print())?;
+    fortran::write(Path::new(&folder), &everything)?;
     write("gridgraft", "Every C symbol of gridgraft.", &includes)
 }
 
