@@ -32,7 +32,7 @@ impl Bank {
 
     /// Runs `write`, which changes the fields in `changed`. Whoever shares them keeps the old values.
     pub fn change(&mut self, changed: FieldSet, write: impl FnOnce(&mut Fields) -> Result) -> Result {
-        if Arc::get_mut(&mut self.fields).is_none() {
+        if self.is_shared() {
             self.fields = Arc::new(self.fields.try_clone()?);
         }
         write(Arc::get_mut(&mut self.fields).expect("the fields are not shared"))?;
@@ -40,12 +40,24 @@ impl Bank {
         Ok(())
     }
 
+    /// Whether anything else holds its fields.
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.fields) > 1
+    }
+
     /// Runs `write`, which fills the first `count` fields and reads none of them.
-    pub fn overwrite(&mut self, count: usize, write: impl FnOnce(&mut Fields) -> Result) -> Result {
-        if count < self.fields.count() || Arc::get_mut(&mut self.fields).is_some() {
+    ///
+    /// Shared fields give way to `fresh` ones.
+    pub fn overwrite(
+        &mut self,
+        count: usize,
+        fresh: impl FnOnce() -> Result<Fields>,
+        write: impl FnOnce(&mut Fields) -> Result,
+    ) -> Result {
+        if count < self.fields.count() || !self.is_shared() {
             return self.change(FieldSet::range(0..count), write);
         }
-        let mut fresh = Fields::new(self.fields.backend(), self.fields.shape(), count)?;
+        let mut fresh = fresh()?;
         write(&mut fresh)?;
         (self.fields, self.stale) = (Arc::new(fresh), FieldSet::ALL);
         Ok(())

@@ -5,9 +5,9 @@ use gridgraft_kernels::bssn::fields::GEOMETRY;
 use super::bank::Bank;
 use super::key::{FieldSet, Key};
 use super::step::Stepper;
-use super::{MAX_BANKS, Tag};
+use super::{MAX_BANKS, Tag, room_for};
 use crate::grid::{Fields, Shape};
-use crate::runtime::{Result, backend};
+use crate::runtime::Result;
 use crate::{ensure, error};
 
 /// Everything that is kept under one tag.
@@ -91,13 +91,25 @@ impl Block {
         self.find_or_current(None, count).map(|index| self.touch(index))
     }
 
+    /// The memory that [`Block::overwrite`] will need, to be taken before `input` is changed.
+    pub fn reserve(&self, output: &Key, input: &Key) -> Result<Option<Fields>> {
+        let is_free = |index: usize| !self.banks[index].is_shared() && Some(index) != self.find(input);
+        (!self.find(output).is_some_and(is_free)).then(|| room_for(output)).transpose()
+    }
+
     /// Has `write` fill the bank of `key`, which is made if it is new. Nothing is uploaded.
-    pub fn overwrite(&mut self, key: &Key, write: impl FnOnce(&mut Fields) -> Result) -> Result<&mut Bank> {
+    pub fn overwrite(
+        &mut self,
+        key: &Key,
+        reserved: Option<Fields>,
+        write: impl FnOnce(&mut Fields) -> Result,
+    ) -> Result<&mut Bank> {
+        let fresh = || reserved.map_or_else(|| room_for(key), Ok);
         let index = match self.find(key) {
-            Some(index) => self.banks[index].overwrite(key.count(), write).map(|()| index)?,
+            Some(index) => self.banks[index].overwrite(key.count(), fresh, write).map(|()| index)?,
             None => {
-                let mut fields = Fields::new(backend()?, self.shape, key.count())?;
-                self.make_room(key)?;
+                let mut fields = fresh()?;
+                self.evict_for(key)?;
                 write(&mut fields)?;
                 self.banks.push(Bank::new(*key, fields));
                 self.banks.len() - 1
@@ -110,7 +122,7 @@ impl Block {
     }
 
     /// Evicts what a new key displaces. The banks that a call has taken are the youngest, so they stay.
-    fn make_room(&mut self, key: &Key) -> Result {
+    fn evict_for(&mut self, key: &Key) -> Result {
         // A call on the first few fields of a state leaves a fragment, which the whole state replaces.
         let is_fragment = |bank: &Bank| bank.fields.count() < GEOMETRY && bank.key.is_part_of(key);
         while let Some(index) = self.banks.iter().position(is_fragment) {
@@ -130,7 +142,7 @@ impl Block {
 
     /// Fills the bank of `key` from its arrays.
     pub fn upload(&mut self, key: &Key) -> Result<&mut Bank> {
-        let bank = self.overwrite(key, |fields| fields.upload(key.read(FieldSet::ALL)))?;
+        let bank = self.overwrite(key, None, |fields| fields.upload(key.read(FieldSet::ALL)))?;
         bank.agree_with(key);
         Ok(bank)
     }

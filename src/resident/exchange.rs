@@ -224,6 +224,6 @@ pub fn mix<const N: usize>(tag: Tag, target: &Key, weights: [f64; N], sources: [
                 Ok(())
             }
         };
-        block.overwrite(target, sum).map(drop)
+        block.overwrite(target, None, sum).map(drop)
     })
 }

@@ -89,8 +89,13 @@ pub fn keep_only(tag: Tag, key: &Key) -> Result {
     kept.map(drop)
 }
 
+/// Room on the back end for the arrays of `key`.
+fn room_for(key: &Key) -> Result<Fields> {
+    Fields::new(backend()?, key.shape(), key.count())
+}
+
 /// A copy of the arrays of `key` on the back end, which belongs to no bank.
 fn copy_of(key: &Key) -> Result<Fields> {
-    let mut fields = Fields::new(backend()?, key.shape(), key.count())?;
+    let mut fields = room_for(key)?;
     fields.upload(key.read(FieldSet::ALL)).map(|()| fields)
 }

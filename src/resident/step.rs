@@ -12,11 +12,11 @@ use super::bank::Bank;
 use super::block::Block;
 use super::key::{FieldSet, Key};
 use super::measure::norms;
-use super::{Tag, check, constraints, copy_of, table};
+use super::{Tag, check, constraints, copy_of, room_for, table};
 use crate::bssn::{self, Problem, Radiation, Update};
 use crate::ensure;
 use crate::grid::{Faces, Fields, Segment};
-use crate::runtime::{Result, backend};
+use crate::runtime::Result;
 
 /// Whether the host promises that Maxwell sources at the same addresses have the same values.
 static CACHE_SOURCES: LazyLock<bool> = LazyLock::new(|| {
@@ -119,10 +119,10 @@ impl Substep {
             );
             let mut sum = match block.stepper.sum.take_if(|sum| sum.count() == count) {
                 Some(sum) => sum,
-                None => Fields::new(backend()?, shape, count)?,
+                None => room_for(&self.input)?,
             };
             let outcome = self.advance(block, &mut sum);
-            if outcome.is_ok() || block.stepper.sum.is_none() {
+            if outcome.is_ok() || started == Some(count) {
                 block.stepper.sum = Some(sum);
             }
             outcome
@@ -134,6 +134,7 @@ impl Substep {
         let (problem, stage) = (&self.problem, STAGES[self.stage]);
         let matter = problem.physics.matter;
         let sources = self.sources.as_ref().map(|key| block.stepper.sources(key, matter)).transpose()?;
+        let reserved = if self.resident { block.reserve(&self.output, &self.input)? } else { None };
         let Input { fields: input, charged } = self.prepare(block, sources.as_ref())?;
         let sources = sources.map(|sources| sources.fields);
         let start = block.stepper.start.clone().filter(|_| !stage.first).unwrap_or_else(|| input.clone());
@@ -151,12 +152,11 @@ impl Substep {
         let mut write =
             |output: &mut Fields| bssn::advance(problem, &input, sources.as_deref(), &update, sum, output);
         let output = if self.resident {
-            let bank = block.overwrite(&self.output, write)?;
+            let bank = block.overwrite(&self.output, reserved, write)?;
             bank.charged = charged == Some(true);
             bank.fields.clone()
         } else {
-            let (mut output, mut arrays) =
-                (Fields::new(backend()?, block.shape, matter.fields())?, self.output);
+            let (mut output, mut arrays) = (room_for(&self.output)?, self.output);
             write(&mut output)?;
             output.download(arrays.write(FieldSet::ALL))?;
             block.excuse(&arrays);
