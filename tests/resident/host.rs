@@ -1,0 +1,293 @@
+//! A small host: blocks, states, buffers, and processes with settings of their own.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{array, env, ptr, slice, thread};
+
+use gridgraft::abi::amss_resident::banks::*;
+use gridgraft::abi::amss_resident::ghosts::*;
+use gridgraft::abi::amss_resident::step::*;
+use gridgraft::abi::support::gridgraft_last_error;
+use gridgraft::cuda::{Address, Device, DeviceBuffer};
+use gridgraft::runtime::{Backend, backend};
+use gridgraft_kernels::bssn::Matter;
+use gridgraft_kernels::bssn::fields::{PARITY, SPEED};
+use proptest::test_runner::{Config, RngSeed};
+
+pub const UNTOUCHED: f64 = -777.0;
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// Small values that differ from place to place and from seed to seed.
+pub fn noise(seed: usize, len: usize) -> Vec<f64> {
+    (0..len).map(|n| 0.05 * (12.9898 * n as f64 + 78.233 * seed as f64 + 0.5).sin()).collect()
+}
+
+#[track_caller]
+pub fn ok(status: c_int) {
+    assert_eq!(status, 0, "{}", last_error());
+}
+
+#[track_caller]
+pub fn refused(status: c_int, words: &str) {
+    assert_eq!(status, 1, "the call was accepted");
+    assert!(last_error().contains(words), "\"{words}\" is not in: {}", last_error());
+}
+
+pub fn last_error() -> String {
+    unsafe { CStr::from_ptr(gridgraft_last_error()) }.to_string_lossy().into_owned()
+}
+
+pub fn is_child() -> bool {
+    env::var_os("RESIDENT_TEST_CHILD").is_some()
+}
+
+/// Runs some of these tests in a new process, with the CUDA emulator at hand. Gives the library's lines.
+pub fn run_child(arguments: &[&str], settings: &[(&str, &str)]) -> Vec<String> {
+    let output = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/emulator/run"))
+        .arg(env::current_exe().unwrap())
+        .args(arguments)
+        .envs([("RESIDENT_TEST_CHILD", "1"), ("GRIDGRAFT_BACKEND", "cpu")])
+        .env_remove("GRIDGRAFT_NVRTC")
+        .envs(settings.iter().copied())
+        .output()
+        .unwrap();
+    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success() && !stdout.contains(" 0 passed"), "{settings:?}\n{stdout}\n{stderr}");
+    stderr.lines().filter(|line| line.starts_with("gridgraft: ")).map(str::to_owned).collect()
+}
+
+/// Runs `body` in a process of its own for each back end. The parent gets the lines of each.
+pub fn alone(settings: &[(&str, &str)], body: impl FnOnce()) -> Vec<Vec<String>> {
+    alone_on(&["cpu", "cuda"], settings, body)
+}
+
+pub fn alone_on(backends: &[&str], settings: &[(&str, &str)], body: impl FnOnce()) -> Vec<Vec<String>> {
+    if is_child() {
+        body();
+        return Vec::new();
+    }
+    let test = thread::current().name().expect("the harness names each test's thread").to_owned();
+    let run =
+        |backend| run_child(&["--exact", &test], &[settings, &[("GRIDGRAFT_BACKEND", backend)]].concat());
+    backends.iter().copied().map(run).collect()
+}
+
+/// Host arrays, and the key that names them.
+pub struct State {
+    pub arrays: Vec<Vec<f64>>,
+    pointers: Vec<*mut f64>,
+}
+
+impl State {
+    pub fn new(mut arrays: Vec<Vec<f64>>) -> Self {
+        Self { pointers: arrays.iter_mut().map(Vec::as_mut_ptr).collect(), arrays }
+    }
+
+    pub fn key(&self) -> *const *mut f64 {
+        self.pointers.as_ptr()
+    }
+
+    pub fn count(&self) -> c_int {
+        self.arrays.len() as c_int
+    }
+}
+
+/// A "device buffer".
+pub enum Buffer {
+    Host(Vec<f64>),
+    Device(DeviceBuffer),
+}
+
+impl Buffer {
+    /// One that suits the back end.
+    pub fn new(values: &[f64]) -> Self {
+        match backend().unwrap() {
+            Backend::Cpu => Self::Host(values.to_vec()),
+            Backend::Cuda(device) => Self::on(device, values),
+        }
+    }
+
+    pub fn on(device: &'static Device, values: &[f64]) -> Self {
+        let buffer = DeviceBuffer::new(device, size_of_val(values)).unwrap();
+        unsafe { device.upload([(values, buffer.address())]) }.unwrap();
+        Self::Device(buffer)
+    }
+
+    pub fn pointer(&mut self) -> *mut f64 {
+        match self {
+            Self::Host(values) => values.as_mut_ptr(),
+            Self::Device(buffer) => buffer.address() as *mut f64,
+        }
+    }
+
+    pub fn read(&self) -> Vec<f64> {
+        match self {
+            Self::Host(values) => values.clone(),
+            Self::Device(buffer) => {
+                read_buffer(buffer.address() as *const f64, buffer.bytes() / 8, Some(buffer.device()))
+            }
+        }
+    }
+}
+
+pub fn read_buffer(pointer: *const f64, len: usize, device: Option<&Device>) -> Vec<f64> {
+    let Some(device) = device else { return unsafe { slice::from_raw_parts(pointer, len) }.to_vec() };
+    let mut values = vec![0.0; len];
+    unsafe { device.download([(values.as_mut_slice(), pointer as Address)]) }.unwrap();
+    values
+}
+
+/// The arguments of a substep, but for its two states.
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    pub matter: Matter,
+    pub sources: Option<&'a State>,
+    pub stage: c_int,
+    pub dt: f64,
+    pub level: c_int,
+    pub co: c_int,
+    pub enforce: c_int,
+    pub resident: c_int,
+}
+
+pub const STEP: Step = Step {
+    matter: Matter::Vacuum,
+    sources: None,
+    stage: 0,
+    dt: 0.01,
+    level: 1,
+    co: 1,
+    enforce: 1,
+    resident: 1,
+};
+
+/// A block with a tag of its own, which is released at the end.
+pub struct Block {
+    pub tag: *mut c_void,
+    pub ex: [c_int; 3],
+    pub axes: [Vec<f64>; 3],
+    pub symmetry: c_int,
+}
+
+impl Block {
+    /// A block whose corner is the origin.
+    pub fn new(ex: [c_int; 3]) -> Self {
+        Self::at(ex, [0.0; 3], 0.125)
+    }
+
+    pub fn at(ex: [c_int; 3], corner: [f64; 3], spacing: f64) -> Self {
+        static TAGS: AtomicUsize = AtomicUsize::new(1);
+        let axes =
+            array::from_fn(|a| (0..ex[a]).map(|n| corner[a] + (f64::from(n) + 0.5) * spacing).collect());
+        Self { tag: ptr::without_provenance_mut(TAGS.fetch_add(1, Relaxed)), ex, axes, symmetry: 0 }
+    }
+
+    pub fn ex(&self) -> *const c_int {
+        self.ex.as_ptr()
+    }
+
+    pub fn xyz(&self) -> [*const f64; 3] {
+        self.axes.each_ref().map(|axis| axis.as_ptr())
+    }
+
+    pub fn points(&self) -> usize {
+        self.ex.iter().product::<c_int>() as usize
+    }
+
+    pub fn index(&self, [i, j, k]: [c_int; 3]) -> usize {
+        (i + self.ex[0] * (j + self.ex[1] * k)) as usize
+    }
+
+    pub fn state(&self, count: usize, seed: usize) -> State {
+        State::new((0..count).map(|field| noise(100 * seed + field, self.points())).collect())
+    }
+
+    pub fn filled(&self, count: usize, value: f64) -> State {
+        State::new(vec![vec![value; self.points()]; count])
+    }
+
+    /// A state with `value(field, coordinates)` at each point.
+    pub fn sampled(&self, count: usize, value: impl Fn(usize, [f64; 3]) -> f64) -> State {
+        let [xs, ys, zs] = &self.axes;
+        let points =
+            || zs.iter().flat_map(|&z| ys.iter().flat_map(move |&y| xs.iter().map(move |&x| [x, y, z])));
+        State::new((0..count).map(|field| points().map(|point| value(field, point)).collect()).collect())
+    }
+
+    pub fn upload(&self, state: &State) -> c_int {
+        unsafe { bssn_cuda_upload_resident_state_count(self.tag, self.ex(), state.key(), state.count()) }
+    }
+
+    pub fn download<'a>(&self, state: &'a mut State) -> &'a [Vec<f64>] {
+        ok(unsafe {
+            bssn_cuda_download_resident_state_count_if_present(
+                self.tag,
+                self.ex(),
+                state.key(),
+                state.count(),
+            )
+        });
+        &state.arrays
+    }
+
+    /// Sets one point of one field of a bank.
+    pub fn poke(&self, state: &State, field: c_int, [i, j, k]: [c_int; 3], mut value: f64) -> c_int {
+        let unpack = bssn_cuda_unpack_state_region_from_host_buffer_for_host_views;
+        unsafe {
+            unpack(self.tag, state.key(), state.count(), field, &mut value, self.ex(), i, j, k, 1, 1, 1)
+        }
+    }
+
+    pub fn step(&self, step: Step, input: &State, output: &State) -> c_int {
+        let (tag, ex, [x, y, z], from, to) = (self.tag, self.ex(), self.xyz(), input.key(), output.key());
+        let bounds: [f64; 6] =
+            array::from_fn(|n| if n < 3 { self.axes[n][0] } else { *self.axes[n - 3].last().unwrap() });
+        let (speed, soa, bbox) = (SPEED.as_ptr(), PARITY.as_ptr().cast(), bounds.as_ptr());
+        let Step { dt, stage, level, co, enforce, resident, .. } = &step;
+        let (radiate, symmetry, floor) = (&c_int::from(*level == 0), &self.symmetry, &-0.99999);
+        let sources = step.sources.map_or(ptr::null(), State::key);
+        macro_rules! call {
+            ($symbol:ident, [$($sources:expr)?], [$($no_matter:expr)?]) => {
+                unsafe {
+                    $symbol(
+                        tag, ex, x, y, z, from, to, $($sources,)? speed, soa, bbox, dt, &0.0, stage, radiate,
+                        symmetry, level, &0.1, co, $($no_matter,)? resident, enforce, floor,
+                    )
+                }
+            };
+        }
+        match step.matter {
+            Matter::Vacuum => call!(bssn_cuda_rk4_substep, [sources], [&1]),
+            Matter::Given => call!(bssn_cuda_rk4_substep, [sources], [&0]),
+            Matter::Scalar => call!(bssn_escalar_cuda_rk4_substep, [], []),
+            Matter::Maxwell => call!(bssn_em_cuda_rk4_substep, [sources], []),
+        }
+    }
+
+    /// The result of one stage on a copy of `input`. Its banks are left with nothing to write back.
+    pub fn stepped(&self, step: Step, input: &State) -> Vec<Vec<f64>> {
+        let (mut input, mut output) =
+            (State::new(input.arrays.clone()), self.filled(input.arrays.len(), UNTOUCHED));
+        ok(self.upload(&input));
+        ok(self.step(step, &input, &output));
+        self.download(&mut output);
+        self.download(&mut input);
+        output.arrays
+    }
+
+    pub fn constraints(&self) -> Vec<Vec<f64>> {
+        let outputs = self.filled(7, UNTOUCHED);
+        ok(unsafe { bssn_cuda_download_constraint_outputs(self.ex(), outputs.key()) });
+        outputs.arrays
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        bssn_cuda_release_step_ctx(self.tag);
+    }
+}

@@ -1,0 +1,22 @@
+//! The resident BSSN interface, called by its exported symbols.
+
+#![cfg(feature = "amss-resident")]
+// Every call passes live arrays of the sizes that it states, unless the test is that it is refused.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+mod banks;
+mod differences;
+mod host;
+mod limits;
+mod measure;
+mod segments;
+
+use host::{is_child, run_child};
+
+/// All but the tests that start processes of their own.
+#[test]
+fn the_cuda_back_end_passes_too() {
+    if !is_child() {
+        run_child(&["--skip", "alone"], &[("GRIDGRAFT_BACKEND", "cuda")]);
+    }
+}
