@@ -1,6 +1,6 @@
 //! Large arrays in host memory.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 use bytemuck::Pod;
 
@@ -24,7 +24,37 @@ impl<T: Pod> HostBuffer<T> {
             .map_err(|()| error!("cannot get {} bytes of host memory", len.saturating_mul(size_of::<T>())))?;
         profile::HOST_MEMORY.add(size_of_val(&*padded));
         let start = padded.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
-        Ok(Self { padded, start, len })
+        let buffer = Self { padded, start, len };
+        buffer.ask_for_huge_pages();
+        Ok(buffer)
+    }
+
+    /// Stencils touch many pages at once. The system is free to say no.
+    fn ask_for_huge_pages(&self) {
+        const HUGE_PAGE: usize = 2 << 20;
+        let Range { start, end } = self.as_ptr_range();
+        let (first, last) = (start.addr().next_multiple_of(HUGE_PAGE), end.addr() / HUGE_PAGE * HUGE_PAGE);
+        if first < last {
+            // SAFETY: the range is ours, and the advice changes no value.
+            unsafe {
+                libc::madvise(start.with_addr(first).cast_mut().cast(), last - first, libc::MADV_HUGEPAGE)
+            };
+        }
+    }
+}
+
+/// Asks for the cache line at `address` to be brought near. Any address will do.
+#[inline(always)]
+pub fn prefetch(address: *const f64) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults.
+    unsafe {
+        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
 }
 

@@ -29,4 +29,4 @@ pub mod weno;
 #[cfg(feature = "wormhole")]
 pub mod wormhole;
 
-pub use memory::HostBuffer;
+pub use memory::{HostBuffer, prefetch};

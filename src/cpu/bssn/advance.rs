@@ -26,7 +26,7 @@ pub fn advance<'a>(
     let (start, frozen_values) = (update.start.slices(), update.frozen_values.slices());
     let outputs = sum.into_iter().take(count).chain(output).collect();
 
-    inputs.sweep(isa, problem).run(outputs, |row, workspace, outputs| {
+    inputs.sweep(isa, problem, &[inputs.sources, &start].concat()).run(outputs, |row, workspace, outputs| {
         chain.evaluate(row, workspace);
         let frozen = update.frozen.within(grid.shape, row.start, row.points.len());
         for field in 0..count {

@@ -51,9 +51,13 @@ impl<'a> Chain<'a> {
             if self.problem.physics.needs_black_holes() {
                 self.set_position(row, run, workspace);
             }
+            row.read_ahead(run, 0, 3);
             self.stencils.apply(self.isa, row, run, workspace);
             dispatch!(self.isa, |simd| self.load_sources(simd, row, run, workspace));
-            self.routines.iter().for_each(|routine| (routine.run)(self.isa, &mut workspace.slots));
+            for (part, routines) in (1..).zip([&self.routines[..1], &self.routines[1..]]) {
+                row.read_ahead(run, part, 3);
+                routines.iter().for_each(|routine| (routine.run)(self.isa, &mut workspace.slots));
+            }
             dispatch!(self.isa, |simd| self.keep_results(simd, run, workspace));
         }
     }

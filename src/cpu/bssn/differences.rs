@@ -81,6 +81,6 @@ impl Field<'_> {
         visit: impl Fn(&Row, &mut Workspace, &mut Outputs) + Sync,
     ) -> Result {
         let Self { isa, scheme, grid, values, parity } = *self;
-        Sweep { isa, scheme, grid, fields: &[values], parity: &[parity] }.run(outputs, visit)
+        Sweep { isa, scheme, grid, fields: &[values], parity: &[parity], also_read: &[] }.run(outputs, visit)
     }
 }

@@ -30,13 +30,14 @@ pub struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    fn sweep(self, isa: Isa, problem: &'a Problem) -> Sweep<'a> {
+    fn sweep(self, isa: Isa, problem: &'a Problem, also_read: &'a [&'a [f64]]) -> Sweep<'a> {
         Sweep {
             isa,
             scheme: problem.physics.scheme,
             grid: &problem.grid,
             fields: self.state,
             parity: &PARITY,
+            also_read,
         }
     }
 }
@@ -52,7 +53,7 @@ pub fn evaluate(
 ) -> Result {
     let count = results.len();
     let chain = Chain::new(isa, problem, inputs.sources, steps, results);
-    inputs.sweep(isa, problem).run(outputs, |row, workspace, outputs| {
+    inputs.sweep(isa, problem, inputs.sources).run(outputs, |row, workspace, outputs| {
         chain.evaluate(row, workspace);
         (0..count).for_each(|n| outputs.get(n).copy_from_slice(workspace.result(n, row)));
     })

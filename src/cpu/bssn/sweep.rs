@@ -11,16 +11,16 @@ use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::bssn::stencil::{self, TAPS};
 use gridgraft_kernels::scheme::Scheme;
 use gridgraft_simd::bssn::{Plan, RUN, Run, Slots, lanes, make_plan};
-use gridgraft_simd::{F64, Isa, Simd};
+use gridgraft_simd::{F64, Isa, Simd, dispatch};
 use parking_lot::Mutex;
 
-use super::tile::{BAND, Plane, SPAN, Tile};
-use crate::cpu::HostBuffer;
+use super::tile::{BAND, LENGTH, Plane, Tile};
+use crate::cpu::{HostBuffer, prefetch};
 use crate::grid::Grid;
 use crate::runtime::{Result, threads};
 
 /// The most runs in a row of a tile.
-const RUNS: usize = SPAN / RUN;
+const RUNS: usize = LENGTH / RUN;
 /// The most arrays that one sweep writes.
 const MAX_RESULTS: usize = 64;
 /// A task with fewer points costs more to hand to a thread than it saves.
@@ -33,23 +33,40 @@ pub struct Sweep<'a> {
     pub grid: &'a Grid,
     pub fields: &'a [&'a [f64]],
     pub parity: &'a [[f64; 3]],
+    /// Other arrays that the visitor reads at each point.
+    pub also_read: &'a [&'a [f64]],
 }
 
-/// Up to [`SPAN`] consecutive points along x.
+/// Up to [`LENGTH`] consecutive points along x.
 pub struct Row<'a> {
     /// The indices of the first point.
     pub start: [usize; 3],
     /// Where the points are in an array of the block.
     pub points: Range<usize>,
     /// Every field on the planes from w below the row to w above it.
-    pub planes: [&'a [Plane]; TAPS],
+    pub planes: [&'a Plane; TAPS],
+    /// The number of fields.
+    pub count: usize,
     /// The row's number within the tile.
     pub j: usize,
     /// The plan of each run.
     pub plans: &'a [&'a Plan],
+    /// The starts of rows in memory that will be needed soon.
+    ahead: &'a [*const f64],
 }
 
 impl Row<'_> {
+    /// Fetches part of what is needed soon. Calling this for every run, once for each of `parts` and with
+    /// arithmetic in between, hides the memory's latency: there are too many streams for the hardware to do so.
+    #[inline(always)]
+    pub fn read_ahead(&self, run: usize, part: usize, parts: usize) {
+        let share = &self.ahead[part * self.ahead.len() / parts..(part + 1) * self.ahead.len() / parts];
+        // A row need not start on a cache line, so the last run asks for one more.
+        for line in run..=run + usize::from(run + 1 == self.plans.len()) {
+            share.iter().for_each(|start| prefetch(start.wrapping_add(RUN * line)));
+        }
+    }
+
     /// Copies one of the row's runs out of an array of the block. Points past the row's end are zero.
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S, array: &[f64], run: usize, target: &mut Run) {
@@ -148,14 +165,14 @@ impl Sweep<'_> {
         visit: impl Fn(&Row, &mut Workspace, &mut Outputs) + Sync,
     ) -> Result {
         let tasks = self.tasks(outputs);
-        let ring = (2 * self.span() + 1) * self.fields.len();
+        let ring = 2 * self.span() + 1;
         let workers = threads::count().min(tasks.len());
         let mut scratches = (0..workers).map(|_| Scratch::take(ring)).collect::<Result<Vec<_>>>()?;
         let queue = Mutex::new(tasks.into_iter());
         threads::for_each(&mut scratches, |scratch| {
             for mut task in std::iter::from_fn(|| queue.lock().next()) {
                 let nx = self.grid.shape.extents()[0];
-                for runs in cut(nx.div_ceil(RUN), nx.div_ceil(SPAN)) {
+                for runs in cut(nx.div_ceil(RUN), nx.div_ceil(LENGTH)) {
                     self.march(RUN * runs.start..nx.min(RUN * runs.end), &mut task, scratch, &visit);
                 }
             }
@@ -204,44 +221,48 @@ impl Sweep<'_> {
         scratch: &mut Scratch,
         visit: impl Fn(&Row, &mut Workspace, &mut Outputs),
     ) {
-        let (shape, w, count) = (self.grid.shape, self.span(), self.fields.len());
-        let tile = Tile {
-            shape,
-            centring: self.scheme.centring,
-            width: self.scheme.ghost_width,
-            x: x.clone(),
-            y: task.y.clone(),
-        };
+        let Self { isa, scheme, fields, parity, .. } = *self;
+        let (shape, depth) = (self.grid.shape, 2 * self.span() + 1);
+        let tile = Tile { shape, scheme, x: x.clone(), y: task.y.clone(), fields, parity };
         let (workspace, plans, ring) = scratch.parts();
-        // Planes are numbered from w below the block, so that no number is negative.
-        let place = |plane: usize| plane % (2 * w + 1) * count..(plane % (2 * w + 1) + 1) * count;
+        // Planes are numbered from the start of the padding, so plane k is the lowest that k needs.
         let fill = |ring: &mut [Plane], plane: usize| {
-            for ((target, field), &parity) in ring[place(plane)].iter_mut().zip(self.fields).zip(self.parity)
-            {
-                tile.fill(target, field, parity, plane as isize - w as isize);
-            }
+            dispatch!(isa, |simd| tile.fill(simd, &mut ring[plane % depth], plane))
         };
-        (task.z.start..task.z.start + 2 * w).for_each(|plane| fill(ring, plane));
+        (task.z.start..task.z.start + depth - 1).for_each(|plane| fill(ring, plane));
 
-        let (mut planned_for, mut plan_of_run) = (None, [0; RUNS]);
+        let (mut planned_for, mut plan_of_run, mut ahead) = (None, [0; RUNS], Vec::new());
         let outputs_per_plane = task.outputs.len() / task.z.len();
         for (k, bands) in task.z.clone().zip(task.outputs.chunks_mut(outputs_per_plane)) {
-            fill(ring, k + 2 * w);
-            let planes = array::from_fn(|tap| &ring[place(k + tap)]);
-            for (row, j) in task.y.clone().enumerate() {
+            fill(ring, k + depth - 1);
+            let planes = array::from_fn(|tap| &ring[(k + tap) % depth]);
+            for ((row, j), share) in task.y.clone().enumerate().zip(cut(tile.rows(), task.y.len())) {
                 let room = [self.room(1, j), self.room(2, k)];
                 if planned_for.replace(room) != Some(room) {
                     plan_of_run = self.plan(x.clone(), room, plans);
                 }
                 let (start, plans) = ([x.start, j, k], plan_of_run.map(|plan| &plans.0[plan]));
                 let from = |first: usize| first..first + x.len();
+                let (points, in_band) = (from(shape.index(start)), from(shape.index([x.start, row, 0])));
+
+                // While it is worked on, each row asks for its own outputs, for what the next row
+                // reads, and for its share of the next plane.
+                let next_row = shape.index(if j + 1 < task.y.end {
+                    [x.start, j + 1, k]
+                } else {
+                    [x.start, task.y.start, k + 1]
+                });
+                ahead.clear();
+                ahead.extend(bands.iter().map(|band| band.as_ptr().wrapping_add(in_band.start)));
+                ahead.extend(self.also_read.iter().map(|array| array.as_ptr().wrapping_add(next_row)));
+                for wanted in share.map(|row| tile.points(row, k + depth)).filter(|points| !points.is_empty())
+                {
+                    ahead.extend(fields.iter().map(|field| field.as_ptr().wrapping_add(wanted.start)));
+                }
+
                 let plans = &plans[..x.len().div_ceil(RUN)];
-                let mut outputs = Outputs { bands, points: from(shape.index([x.start, row, 0])) };
-                visit(
-                    &Row { start, points: from(shape.index(start)), planes, j: row, plans },
-                    workspace,
-                    &mut outputs,
-                );
+                let row = Row { start, points, planes, count: fields.len(), j: row, plans, ahead: &ahead };
+                visit(&row, workspace, &mut Outputs { bands, points: in_band });
             }
         }
     }

@@ -6,85 +6,105 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use gridgraft_kernels::bssn::stencil::{overruns, span};
-use gridgraft_kernels::scheme::{Centring, MAX_GHOST_WIDTH};
+use gridgraft_kernels::bssn::fields::MAX_FIELDS;
+use gridgraft_kernels::bssn::stencil::{TAPS, overruns, span};
+use gridgraft_kernels::scheme::Scheme;
 use gridgraft_simd::bssn::RUN;
+use gridgraft_simd::{F64, Simd};
 
 use crate::grid::Shape;
 
 /// The most points of a tile along x.
-pub const SPAN: usize = 64;
+pub const LENGTH: usize = 64;
 /// The most points of a tile along y.
 pub const BAND: usize = 16;
-/// The distance between rows. A row has one run of padding at each end.
-pub const PITCH: usize = SPAN + 2 * RUN;
+/// The distance from one field to the next within a row. Each has a run of padding at both ends.
+pub const FIELD: usize = LENGTH + 2 * RUN;
+/// The distance from one row to the next: an odd number of cache lines.
+pub const ROW: usize = MAX_FIELDS * FIELD + RUN;
 
-/// One field on one z plane of a tile. It has an odd number of cache lines.
+/// One z plane of a tile. The fields of a row lie together, as the stencil loops go through them.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub struct Plane(pub [f64; (BAND + 2 * MAX_GHOST_WIDTH) * PITCH + RUN]);
+pub struct Plane(pub [f64; (BAND + TAPS) * ROW]);
 
 impl Plane {
-    /// Where the tile's point `(i, j)` is stored. The clamps tell the compiler that every tap is in bounds.
+    /// Where the first field of the tile's point `(i, j)` is stored. The clamps let the compiler see
+    /// that every tap is in bounds.
     #[inline(always)]
     pub fn at(i: usize, j: usize) -> usize {
-        (j.min(BAND - 1) + MAX_GHOST_WIDTH) * PITCH + RUN + i.min(SPAN - 1)
+        (j.min(BAND - 1) + TAPS / 2) * ROW + RUN + i.min(LENGTH - 1)
     }
 }
 
-/// The points of a block that a tile covers, and how to pad them.
-#[derive(Clone, Debug)]
-pub struct Tile {
+/// The points of a block that a tile covers, and the fields that it is filled from.
+pub struct Tile<'a> {
     pub shape: Shape,
-    pub centring: Centring,
-    /// The ghost width.
-    pub width: usize,
+    pub scheme: Scheme,
+    /// It starts at a multiple of [`RUN`].
     pub x: Range<usize>,
     pub y: Range<usize>,
+    pub fields: &'a [&'a [f64]],
+    pub parity: &'a [[f64; 3]],
 }
 
-impl Tile {
-    /// The block's index that stands at `index` along `axis`, and the sign it takes there.
-    #[inline]
-    fn source(&self, axis: usize, index: isize, parity: [f64; 3]) -> Option<(usize, f64)> {
-        let source = match usize::try_from(index) {
-            Ok(index) => (index, 1.0),
-            Err(_) => (self.centring.image(index.unsigned_abs()), parity[axis]),
-        };
-        let extent = self.shape.extents()[axis];
-        (source.0 < extent || (index > 0 && overruns(self.width, extent))).then_some(source)
+impl Tile<'_> {
+    /// The depth of the padding.
+    pub fn halo(&self) -> usize {
+        span(self.scheme.ghost_width)
     }
 
-    /// Copies the plane `k` of `field`, which may lie outside the block, with its padding.
+    /// The number of rows, those of the padding included.
+    pub fn rows(&self) -> usize {
+        self.y.len() + 2 * self.halo()
+    }
+
+    /// How many indices along `axis` stand for something.
+    fn reach(&self, axis: usize) -> usize {
+        let extent = self.shape.extents()[axis];
+        if overruns(self.scheme.ghost_width, extent) { extent + self.halo() } else { extent }
+    }
+
+    /// The block's index that stands at `index` along `axis`, which is counted from the padding's start.
+    fn source(&self, axis: usize, index: usize) -> Option<usize> {
+        let source =
+            index.checked_sub(self.halo()).unwrap_or_else(|| self.scheme.centring.image(self.halo() - index));
+        (source < self.reach(axis)).then_some(source)
+    }
+
+    /// The part of each field that `row` of `plane` is copied from. Both count from the padding's start.
+    pub fn points(&self, row: usize, plane: usize) -> Range<usize> {
+        let Some((j, k)) = self.source(1, self.y.start + row).zip(self.source(2, plane)) else { return 0..0 };
+        let index = |i| self.shape.index([i, j, k]).min(self.shape.points());
+        index(self.x.start.saturating_sub(RUN))..index(self.reach(0).min(self.x.end + self.halo()))
+    }
+
+    /// Copies a plane of every field, with its padding.
     #[inline(always)]
-    pub fn fill(&self, plane: &mut Plane, field: &[f64], parity: [f64; 3], k: isize) {
-        let (w, nx) = (span(self.width), self.shape.extents()[0]);
-        let inside = self.x.start.saturating_sub(w)..nx.min(self.x.end + w);
-        let images = w.saturating_sub(self.x.start);
-        let first_row = Plane::at(0, 0) - w * PITCH - w;
-        let rows = plane.0[first_row..].chunks_mut(PITCH).map(|row| &mut row[..self.x.len() + 2 * w]);
-        let layer = self.source(2, k, parity);
-        for (j, row) in (self.y.start as isize - w as isize..(self.y.end + w) as isize).zip(rows) {
-            let found = self
-                .source(1, j, parity)
-                .zip(layer)
-                .map(|((j, y), (k, z))| (self.shape.index([0, j, k]), y * z));
-            let Some((start, sign)) = found.filter(|&(start, _)| start < field.len()) else {
-                row.fill(0.0);
-                continue;
-            };
-            let source = &field[start..];
-            let (below, rest) = row.split_at_mut(images);
-            let (middle, above) = rest.split_at_mut(inside.len());
-            middle.copy_from_slice(&source[inside.clone()]);
-            if sign != 1.0 {
-                middle.iter_mut().for_each(|value| *value *= sign);
+    pub fn fill<S: Simd>(&self, simd: S, target: &mut Plane, plane: usize) {
+        let (halo, lanes) = (self.halo(), F64::<S>::LANES);
+        let first = if self.x.start == 0 { RUN } else { 0 };
+        let vectors = (RUN + self.x.len() + halo - first).div_ceil(lanes);
+        for row in 0..self.rows() {
+            let (points, is_image) = (self.points(row, plane), [self.y.start + row < halo, plane < halo]);
+            let targets = target.0[Plane::at(0, 0) - RUN + row * ROW - halo * ROW..].chunks_exact_mut(FIELD);
+            for ((target, field), parity) in targets.zip(self.fields).zip(self.parity) {
+                let sign =
+                    if is_image[0] { parity[1] } else { 1.0 } * if is_image[1] { parity[2] } else { 1.0 };
+                let (values, sign) = (field[points.clone()].chunks_exact(lanes), F64::splat(simd, sign));
+                let (whole, rest) = target[first..][..vectors * lanes].split_at_mut(values.len() * lanes);
+                let mut tail = F64::load_partial(simd, values.remainder()) * sign;
+                for (target, values) in whole.chunks_exact_mut(lanes).zip(values) {
+                    (F64::load(simd, values) * sign).store(target);
+                }
+                for target in rest.chunks_exact_mut(lanes) {
+                    tail.store(target);
+                    tail = F64::splat(simd, 0.0);
+                }
+                for depth in (1..=halo).take_while(|_| first != 0) {
+                    target[RUN - depth] = parity[0] * target[RUN + self.scheme.centring.image(depth)];
+                }
             }
-            let outside = |i| {
-                self.source(0, i, parity).and_then(|(i, x)| Some(sign * x * source.get(i)?)).unwrap_or(0.0)
-            };
-            (-(images as isize)..).zip(below).for_each(|(i, value)| *value = outside(i));
-            (nx as isize..).zip(above).for_each(|(i, value)| *value = outside(i));
         }
     }
 }

@@ -49,11 +49,6 @@ impl<'a, S: Simd, const N: usize> Pillars<'a, S, N> {
     /// Hints that the value `at` places on from the start of the last plane will soon be read.
     #[inline(always)]
     pub fn prefetch(&self, at: usize) {
-        let _address = self.planes[self.count - 1].as_ptr().wrapping_add(at);
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 has SSE, and a prefetch never faults.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
-        }
+        crate::cpu::prefetch(self.planes[self.count - 1].as_ptr().wrapping_add(at));
     }
 }
