@@ -48,7 +48,7 @@ fn compile_and_keep(program: &Program, architecture: u32) -> Result<(Vec<u8>, Re
 /// Whether the cache holds every program of this process's scheme, so that it can do without NVRTC.
 pub fn is_complete(architecture: u32) -> bool {
     let cached = |program: &Program| find(program, architecture).is_some();
-    threads::aside(|| Ok(super::programs(likely_scheme()?).iter().all(cached))).unwrap_or(false)
+    threads::aside(|| Ok(super::programs(likely_scheme()?, architecture).iter().all(cached))).unwrap_or(false)
 }
 
 /// The folder of the cache. It may not exist yet.

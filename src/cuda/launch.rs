@@ -24,6 +24,7 @@ pub struct Module {
 pub struct Kernel {
     device: &'static Device,
     handle: Handle<sys::CUfunction>,
+    shared_bytes: u32,
 }
 
 impl Device {
@@ -63,11 +64,20 @@ impl Module {
         let mut handle = ptr::null_mut();
         // SAFETY: the module is loaded in the current context.
         unsafe { cu!(cuModuleGetFunction(&mut handle, self.handle.0, name.as_ptr())) }?;
-        Ok(Kernel { device: self.device, handle: Handle(handle) })
+        Ok(Kernel { device: self.device, handle: Handle(handle), shared_bytes: 0 })
     }
 }
 
 impl Kernel {
+    /// The same kernel, with this much dynamic shared memory for each thread block.
+    pub fn with_shared(self, bytes: usize) -> Result<Self> {
+        let limit = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        let _current = self.device.enter()?;
+        // SAFETY: the function is loaded in the current context.
+        unsafe { cu!(cuFuncSetAttribute(self.handle.0, limit, bytes as i32)) }?;
+        Ok(Self { shared_bytes: bytes as u32, ..self })
+    }
+
     /// Queues the kernel on the default stream. An empty grid does nothing.
     ///
     /// # Safety
@@ -87,7 +97,19 @@ impl Kernel {
         let _current = self.device.enter()?;
         // SAFETY: the caller's contract. The driver copies the parameter before it returns.
         unsafe {
-            cu!(cuLaunchKernel(self.handle.0, x, y, z, i, j, k, 0, stream, parameters.as_mut_ptr(), extra))
+            cu!(cuLaunchKernel(
+                self.handle.0,
+                x,
+                y,
+                z,
+                i,
+                j,
+                k,
+                self.shared_bytes,
+                stream,
+                parameters.as_mut_ptr(),
+                extra
+            ))
         }
     }
 }

@@ -44,24 +44,24 @@ pub use stage::Stage;
 
 use gridgraft_kernels::scheme::Scheme;
 
-/// Every program that a run with this scheme can need.
-pub fn programs(scheme: Scheme) -> Vec<Program> {
-    let families: &[fn(Scheme) -> Vec<Program>] = &[
-        |_| vec![probe::program()],
+/// Every program that a run with this scheme can need on `sm_{architecture}`.
+pub fn programs(scheme: Scheme, architecture: u32) -> Vec<Program> {
+    let families: &[&dyn Fn() -> Vec<Program>] = &[
+        &|| vec![probe::program()],
         #[cfg(feature = "bssn")]
-        bssn::programs,
+        &|| bssn::programs(scheme, architecture),
         #[cfg(feature = "amss-resident")]
-        segments::programs,
+        &|| segments::programs(scheme),
         #[cfg(feature = "amss-resident")]
-        |_| states::programs(),
+        &states::programs,
         #[cfg(feature = "gradients")]
-        |_| gradients::programs(),
+        &gradients::programs,
         #[cfg(feature = "shallow-water")]
-        |_| shallow_water::programs(),
+        &shallow_water::programs,
         #[cfg(feature = "weno")]
-        |_| weno::programs(),
+        &weno::programs,
         #[cfg(feature = "wormhole")]
-        |_| wormhole::programs(),
+        &wormhole::programs,
     ];
-    families.iter().flat_map(|programs| programs(scheme)).collect()
+    families.iter().flat_map(|programs| programs()).collect()
 }

@@ -58,12 +58,12 @@ fn jobs() -> Vec<Job> {
     let mut seen = HashSet::new();
     let mut jobs = Vec::new();
     for scheme in schemes() {
-        for program in programs(scheme).into_iter().filter(|program| seen.insert(program.name.clone())) {
-            jobs.extend(ARCHITECTURES.map(|architecture| Job {
-                program: program.clone(),
-                architecture,
-                hot: scheme == Scheme::default() && architecture == TUNED,
-            }));
+        for architecture in ARCHITECTURES {
+            let hot = scheme == Scheme::default() && architecture == TUNED;
+            let new = programs(scheme, architecture)
+                .into_iter()
+                .filter(|program| seen.insert((program.name.clone(), architecture)));
+            jobs.extend(new.map(|program| Job { program, architecture, hot }));
         }
     }
     jobs

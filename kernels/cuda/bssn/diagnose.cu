@@ -5,7 +5,10 @@ struct Diagnose {
   double *results;
 };
 
-extern "C" __global__ void __launch_bounds__(THREADS) diagnose(const __grid_constant__ Diagnose args) {
-  const Site site = this_site(args.block);
-  if (site.inside()) diagnostic(Point(site), Column{args.results + site.at(), args.block.stride});
+extern "C" __global__ void __launch_bounds__(THREADS, 1) diagnose(const __grid_constant__ Diagnose args) {
+  Point p(args.block);
+  p.start(blockIdx.x);
+  differentiate(p, [](int /* turn */) {}, [&](int n, double value) {
+    if (p.inside) args.results[p.at(n)] = value;
+  });
 }

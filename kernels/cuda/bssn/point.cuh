@@ -1,169 +1,134 @@
-// A thread's point of a block, and the centred stencils at it. The printed equations read from it.
-//
-// Banks are not padded. Each tap outside the block is sent to its mirror image, or else to the
-// point itself, and the plan gives it no weight. So edge points run the same code as all others.
+// A thread's point, and the stencils at it. The printed equations read from it.
 
-// The layout of `Block` in src/cuda/bssn.rs.
-struct Block {
-  const double *state, *sources;
-  long long stride;  // from one field to the next
-  double origin[3], spacing[3], scale[3];  // scale is 1 / spacing
-  double parameters[PARAMETERS];
-  int extent[3];
-  int images[3];  // the room below index 0
-  int tiles[2];   // the number of thread blocks along x and y
-};
+class Point : public Site {
+  Tiles tiles;
+  double plan[PLAN_LENGTH];  // only the weights that a kernel uses are ever computed
+  double merged[3][2 * SPAN + 1];
+  const double *centre;
+  double star[3][2 * SPAN + 1];
+  double unstashed[KEPT + 1];
 
-// A neighbour along one axis.
-struct Tap {
-  int offset;  // from the point, within a field
-  int sign;    // the sign bit of a double's high word if this is a mirror image, or else 0
-  };
+  __device__ __forceinline__ static int step(int axis) { return axis == 0 ? 1 : axis == 1 ? ROW : PLANE; }
 
-__device__ __forceinline__ double flip(double value, int sign) {
-  return __hiloint2double(__double2hiint(value) ^ sign, __double2loint(value));
-}
-
-// `address + offset`, as one instruction that the optimiser leaves where it is. It would otherwise
-// share the sums of offsets among the fields, and run out of registers to keep them in.
-__device__ __forceinline__ const double *moved(const double *address, int offset) {
-#ifdef __CUDA_ARCH__
-  const double *result;
-  asm("mad.wide.s32 %0, %1, 8, %2;" : "=l"(result) : "r"(offset), "l"(address));
-  return result;
-#else
-  return address + offset;
-#endif
-}
-
-__device__ __forceinline__ bool is_odd(int field, int axis) {
-  return (axis == 0 ? ODD_X : axis == 1 ? ODD_Y : ODD_Z) >> field & 1;
-}
-
-struct Site {
-  const Block &block;
-  int index[3];
-
-  __device__ __forceinline__ bool inside() const {
-    return index[0] < block.extent[0] && index[1] < block.extent[1] && index[2] < block.extent[2];
+  // This thread's place within the brick.
+  __device__ __forceinline__ static int place(int axis) {
+    return axis == 0 ? threadIdx.x % BRICK_X : axis == 1 ? threadIdx.x / BRICK_X % BRICK_Y : threadIdx.x / (BRICK_X * BRICK_Y);
   }
 
-  __device__ __forceinline__ int at() const {
-    return index[0] + block.extent[0] * (index[1] + block.extent[1] * index[2]);
-  }
+  // The stash is this thread's own part of shared memory. What does not fit there stays elsewhere.
+  __device__ __forceinline__ static double *stash(int n) { return shared + RING * TILE + n * THREADS + threadIdx.x; }
 
-  // Where a field of any array on this block has this point.
-  __device__ __forceinline__ long long at(int field) const { return field * block.stride + at(); }
+  __device__ __forceinline__ static double read_stash(int n) { return *static_cast<volatile double *>(stash(n)); }
 
-  __device__ __forceinline__ double position(int axis) const {
-    return block.origin[axis] + index[axis] * block.spacing[axis];
-  }
+  // The values that are needed during the turns are stashed too, after all that the printed code keeps.
+  __device__ __forceinline__ static int value_place(int field) { return KEPT + __popc(EARLY_VALUES & ((1u << field) - 1)); }
 
-  __device__ __forceinline__ bool at_origin() const {
-    return position(0) == 0.0 && position(1) == 0.0 && position(2) == 0.0;
-  }
-
-  // `faces` has a bit for each low face, and then one for each high face.
-  __device__ __forceinline__ bool on(unsigned faces) const {
-    unsigned touched = 0;
-    for (int axis = 0; axis < 3; ++axis)
-      touched |= (index[axis] == 0) << axis | (index[axis] == block.extent[axis] - 1) << (axis + 3);
-    return touched & faces;
-  }
-
-  __device__ __forceinline__ int stride(int axis) const {
-    return axis == 0 ? 1 : axis == 1 ? block.extent[0] : block.extent[0] * block.extent[1];
-  }
-
-  __device__ __forceinline__ Tap tap(int axis, int step) const {
-    const int wanted = index[axis] + step;
-    const bool image = step < 0 && wanted < 0;
-    const int source = image ? FIRST_IMAGE - 1 - wanted : wanted;
-    return {source < block.extent[axis] ? (source - index[axis]) * stride(axis) : 0, image ? int(0x80000000) : 0};
-  }
-
-  __device__ __forceinline__ const double *address(int field) const { return block.state + at(field); }
-
-  __device__ __forceinline__ double load(int field, int offset) const { return __ldg(moved(address(field), offset)); }
-
-  __device__ __forceinline__ double value(int field) const { return __ldg(address(field)); }
-
-  __device__ __forceinline__ double source(int n) const { return __ldg(block.sources + at(n)); }
-
-  __device__ __forceinline__ double neighbour(int field, int axis, Tap t) const {
-    return flip(load(field, t.offset), is_odd(field, axis) ? t.sign : 0);
-  }
-};
-
-// The site of this thread. A thread block covers a brick of points.
-__device__ __forceinline__ Site this_site(const Block &block) {
-  const int column = blockIdx.x / block.tiles[0], slab = column / block.tiles[1];
-  return {block,
-          {int((blockIdx.x - column * block.tiles[0]) * blockDim.x + threadIdx.x),
-           int((column - slab * block.tiles[1]) * blockDim.y + threadIdx.y), int(slab * blockDim.z + threadIdx.z)}};
-}
-
-// A site with its plan. Only the weights that a kernel uses are ever computed.
-struct Point : Site {
-  double plan[PLAN_LENGTH];
-
-  __device__ __forceinline__ explicit Point(const Site &site) : Site(site) {
-    double below[3], above[3], with_mirror[3];
-    for (int axis = 0; axis < 3; ++axis) {
-      below[axis] = index[axis] + block.images[axis];
-      above[axis] = block.extent[axis] - 1 - index[axis];
-      with_mirror[axis] = index[axis] + block.extent[axis] - FIRST_IMAGE;
-    }
-    make_plan(below, above, with_mirror, plan);
-  }
+  __device__ __forceinline__ static bool is_stashed(int field) { return EARLY_VALUES >> field & 1 && value_place(field) < STASH; }
 
   __device__ __forceinline__ double weight(int part, int axis, int entry) const {
     return plan[part + axis * TAPS + entry];
   }
 
-  __device__ __forceinline__ double first(int field, int axis) const {
-    return centred(FIRST, axis, field, axis, address(field), [](const double *at) { return __ldg(at); }) * block.scale[axis];
-  }
-
-  __device__ __forceinline__ double second(int field, int a, int b) const {
-    return (a == b ? along(field, a) : across(field, a, b)) * (block.scale[a] * block.scale[b]);
-  }
-
- private:
-  __device__ __forceinline__ double along(int field, int axis) const {
-    double sum = weight(SECOND, axis, 0) * value(field);
-#pragma unroll
-    for (int m = 1; m <= RADIUS; ++m)
-      sum += weight(SECOND, axis, m) * (neighbour(field, axis, tap(axis, m)) + neighbour(field, axis, tap(axis, -m)));
-    return sum;
-  }
-
-  // The first derivative along `a` of the first derivative along `b`, both with the mixed weights.
-  __device__ __forceinline__ double across(int field, int a, int b) const {
-    return centred(MIXED, 3 - a - b, field, a, address(field), [&](const double *line) {
-      return centred(MIXED, 3 - a - b, field, b, line, [](const double *at) { return __ldg(at); });
-    });
-  }
-
-  // A first derivative along `axis`, about `centre`, of what `read` finds at each tap.
+  // A first derivative of what `read` finds at each offset.
   template <class Read>
-  __device__ __forceinline__ double centred(int part, int row, int field, int axis, const double *centre, Read read) const {
-    double sum;
+  __device__ __forceinline__ double centred(int part, int row, Read read) const {
+    double sum = weight(part, row, 1) * (read(1) - read(-1));
 #pragma unroll
-    for (int m = 1; m <= RADIUS; ++m) {
-      const Tap ahead = tap(axis, m), behind = tap(axis, -m);
-      const double difference = read(moved(centre, ahead.offset)) -
-                                flip(read(moved(centre, behind.offset)), is_odd(field, axis) ? behind.sign : 0);
-      sum = m == 1 ? weight(part, row, m) * difference : sum + weight(part, row, m) * difference;
-    }
+    for (int m = 2; m <= RADIUS; ++m) sum += weight(part, row, m) * (read(m) - read(-m));
     return sum;
   }
-};
 
-// The values that several arrays have at one point.
-struct Column {
-  double *first;
-  long long stride;
+  __device__ __forceinline__ void choose_weights() {
+    double below[3], above[3], with_mirror[3];
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis) {
+      below[axis] = index[axis] + block.images[axis];
+      above[axis] = room_above(axis);
+      with_mirror[axis] = index[axis] + block.extent[axis] - FIRST_IMAGE;
+    }
+    make_plan(below, above, with_mirror, plan);
+  }
 
-  __device__ __forceinline__ double &operator[](int n) const { return first[n * stride]; }
+  // Advection and dissipation merge into one weight for each tap, which all fields share.
+  __device__ __forceinline__ void merge_transport() {
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis) {
+      const double velocity = value(SHIFT + axis);
+#pragma unroll
+      for (int n = 0; n <= 2 * SPAN; ++n) {
+        const double advection = velocity < 0.0 ? weight(BACKWARD, axis, n) : weight(FORWARD, axis, n);
+        merged[axis][n] = (velocity * advection + block.dissipation * weight(DISSIPATION, axis, n)) * block.scale[axis];
+      }
+    }
+  }
+
+ public:
+  // False for a thread past the end of the block. It helps with the tiles, and must store nothing.
+  bool inside;
+
+  __device__ __forceinline__ explicit Point(const Block &block) : Site{block, {}}, tiles(block) {}
+
+  // Moves to this thread's point of a brick, and starts to fetch the brick.
+  __device__ __forceinline__ void start(unsigned brick) {
+    const unsigned in_slab = brick % block.bricks[1];
+    const int corner[3] = {int(in_slab % block.bricks[0]) * BRICK_X, int(in_slab / block.bricks[0]) * BRICK_Y,
+                           int(brick / block.bricks[1]) * BRICK_Z};
+    inside = true;
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis) {
+      inside &= corner[axis] + place(axis) < block.extent[axis];
+      index[axis] = min(corner[axis] + place(axis), block.extent[axis] - 1);
+    }
+#pragma unroll
+    for (int field = 0; field < MAX_FIELDS; ++field)
+      if (is_stashed(field)) start_copy(stash(value_place(field)), block.state + at(field));
+    tiles.start(corner);
+  }
+
+  __device__ __forceinline__ double value(int field) const {
+    return is_stashed(field) ? read_stash(value_place(field)) : load(field);
+  }
+
+  __device__ __forceinline__ void keep(int n, double value) { (n < STASH ? *stash(n) : unstashed[n]) = value; }
+
+  __device__ __forceinline__ double kept(int n) const { return n < STASH ? read_stash(n) : unstashed[n]; }
+
+  // Moves on to the field of this turn. The derivatives below are those of that field.
+  __device__ __forceinline__ void visit(int turn) {
+    if (turn == 0) choose_weights();
+    centre = tiles.next(turn) + SPAN + place(0) + ROW * (SPAN + place(1)) + PLANE * (SPAN + place(2));
+    if (turn == 0 && HAS_TRANSPORT) merge_transport();
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis)
+#pragma unroll
+      for (int m = -SPAN; m <= SPAN; ++m) star[axis][SPAN + m] = centre[m * step(axis)];
+    // These copies come after the loads, so that they run while the arithmetic does.
+    tiles.refill(turn);
+  }
+
+  __device__ __forceinline__ double transport(int /* field */) const {
+    double sums[3] = {(merged[0][SPAN] + merged[1][SPAN] + merged[2][SPAN]) * star[0][SPAN], -0.0, -0.0};
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis)
+#pragma unroll
+      for (int n = 0; n <= 2 * SPAN; ++n)
+        if (n != SPAN) sums[axis] += merged[axis][n] * star[axis][n];
+    return sums[0] + sums[1] + sums[2];
+  }
+
+  __device__ __forceinline__ double first(int /* field */, int axis) const {
+    return opaque(centred(FIRST, axis, [&](int m) { return star[axis][SPAN + m]; }) * block.scale[axis]);
+  }
+
+  __device__ __forceinline__ double second(int /* field */, int a, int b) const {
+    const double scale = block.scale[a] * block.scale[b];
+    if (a != b) {
+      const auto line = [&](int m) { return centred(MIXED, 3 - a - b, [&](int n) { return centre[m * step(a) + n * step(b)]; }); };
+      return scale * centred(MIXED, 3 - a - b, line);
+    }
+    double sum = weight(SECOND, a, 0) * star[a][SPAN];
+#pragma unroll
+    for (int m = 1; m <= RADIUS; ++m) sum += weight(SECOND, a, m) * (star[a][SPAN + m] + star[a][SPAN - m]);
+    return scale * sum;
+  }
 };

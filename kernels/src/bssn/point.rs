@@ -144,6 +144,11 @@ impl Point {
         self.values.extend((first..).map(kind).zip(values));
     }
 
+    pub(super) fn replace(&mut self, slot: Slot, value: Expr) {
+        self.values.retain(|(set, _)| *set != slot);
+        self.values.push((slot, value));
+    }
+
     pub(super) fn vector(&self, kind: fn(usize) -> Slot, first: usize) -> Vector {
         vector(|i| self.get(kind(first + i)))
     }

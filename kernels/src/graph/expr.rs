@@ -59,7 +59,7 @@ pub(super) fn in_fresh_graph<T>(work: impl FnOnce() -> T) -> T {
 }
 
 impl Expr {
-    fn new(node: Node) -> Self {
+    pub(super) fn new(node: Node) -> Self {
         GRAPH.with_borrow_mut(|Graph { nodes, known }| {
             *known.entry(node).or_insert_with_key(|node| {
                 nodes.push(node.clone());

@@ -3,9 +3,9 @@
 mod expr;
 mod function;
 mod listing;
-mod split;
+mod rewrite;
 
 pub use expr::{Expr, Mask};
 pub use function::{Function, Inputs};
 pub use listing::{Language, Listing, Precision};
-pub use split::Split;
+pub use rewrite::{Split, Substitution};

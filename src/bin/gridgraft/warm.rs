@@ -20,10 +20,11 @@ pub fn run(words: &[&str]) -> Result {
     let architectures = if named.is_empty() { architectures_here()? } else { BTreeSet::from_iter(named) };
     let folder = cache::folder()?;
 
-    let mut programs = threads::aside(|| Ok(Vec::from_iter(schemes.into_iter().flat_map(cuda::programs))))?;
-    programs.sort_by(|a, b| a.name.cmp(&b.name));
-    programs.dedup_by(|a, b| a.name == b.name && a.source == b.source);
     for architecture in architectures {
+        let of_scheme = |&scheme| cuda::programs(scheme, architecture);
+        let mut programs = threads::aside(|| Ok(Vec::from_iter(schemes.iter().flat_map(of_scheme))))?;
+        programs.sort_by(|a, b| a.name.cmp(&b.name));
+        programs.dedup_by(|a, b| a.name == b.name && a.source == b.source);
         let missing =
             Vec::from_iter(programs.iter().filter(|&program| cache::find(program, architecture).is_none()));
         compile(&missing, architecture)?;

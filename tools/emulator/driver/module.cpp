@@ -179,8 +179,8 @@ API cuLaunchKernel(Handle handle, unsigned grid_x, unsigned grid_y, unsigned gri
         const uint3 grid{grid_x, grid_y, grid_z}, block{block_x, block_y, block_z};
         check_stream(stream);
         check_shape(function, grid, block);
-        require(dynamic_shared_size == 0 && !extra, Status::not_supported,
-                "dynamic shared memory and `extra` are not emulated");
+        require(!extra, Status::not_supported, "`extra` is not emulated");
+        require(dynamic_shared_size <= 227 << 10, Status::invalid_value, "too much dynamic shared memory");
         require(params && params[0], Status::invalid_value, "the kernel's parameter is missing");
 
         // The caller's copy need not be aligned.

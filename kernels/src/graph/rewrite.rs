@@ -1,4 +1,4 @@
-//! Separates the terms of an expression that contain certain inputs from those that do not.
+//! Rearranges recorded equations for a printer, so that they can be written for a reader.
 
 use std::collections::HashMap;
 
@@ -37,6 +37,35 @@ impl Split {
         };
         self.parts.insert(whole, parts);
         parts
+    }
+}
+
+/// Replaces some inputs of expressions by other values.
+pub struct Substitution(HashMap<Expr, Expr>);
+
+impl Substitution {
+    /// Prepares to replace the first of each pair by the second.
+    pub fn of(pairs: impl IntoIterator<Item = (Expr, Expr)>) -> Self {
+        Self(pairs.into_iter().collect())
+    }
+
+    /// `whole`, with the replacements made.
+    pub fn apply(&mut self, whole: Expr) -> Expr {
+        if let Some(&known) = self.0.get(&whole) {
+            return known;
+        }
+        let result = Expr::new(match whole.node() {
+            leaf @ (Node::Constant(_) | Node::Input(_)) => leaf,
+            Node::Neg(a) => Node::Neg(self.apply(a)),
+            Node::Add(a, b) => Node::Add(self.apply(a), self.apply(b)),
+            Node::Mul(a, b) => Node::Mul(self.apply(a), self.apply(b)),
+            Node::Div(a, b) => Node::Div(self.apply(a), self.apply(b)),
+            Node::Less(a, b) => Node::Less(self.apply(a), self.apply(b)),
+            Node::Select(mask, a, b) => Node::Select(self.apply(mask), self.apply(a), self.apply(b)),
+            Node::Call(name, a) => Node::Call(name, self.apply(a)),
+        });
+        self.0.insert(whole, result);
+        result
     }
 }
 

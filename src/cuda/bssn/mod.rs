@@ -1,83 +1,18 @@
 //! The BSSN equations on a GPU.
 
-use gridgraft_kernels::bssn::fields::{MAX_FIELDS, METRIC};
-use gridgraft_kernels::bssn::{Diagnostic, Matter, Parameter, pointwise, print};
-use gridgraft_kernels::scheme::Scheme;
+mod variant;
 
-use super::{Address, Device, Module, Program};
+use gridgraft_kernels::bssn::fields::{MAX_FIELDS, METRIC};
+use gridgraft_kernels::bssn::{Diagnostic, Parameter};
+
+pub use self::variant::programs;
+use self::variant::{FLAT_THREADS, Layout, Part, Variant};
+use super::{Address, Device};
 use crate::bssn::{Problem, Radiation, Update};
 use crate::grid::{Faces, Fields};
 use crate::runtime::Result;
 
-/// The points that one thread block covers.
-const BRICK: [usize; 3] = [16, 4, 2];
-const THREADS: usize = BRICK[0] * BRICK[1] * BRICK[2];
-
-/// The programs. Each is printed for just the combination in use.
-#[derive(Clone, Copy, Debug)]
-enum Variant {
-    Enforce,
-    Advance(Scheme, Matter),
-    Diagnose(Scheme, Matter, Diagnostic),
-}
-
-impl Variant {
-    fn name(self) -> String {
-        let stencils = |scheme: Scheme| format!("w{}-{:?}", scheme.ghost_width, scheme.centring);
-        match self {
-            Self::Enforce => "bssn-enforce".into(),
-            Self::Advance(scheme, matter) => {
-                format!("bssn-advance-{matter:?}-{}-gauge{}", stencils(scheme), scheme.gauge)
-            }
-            Self::Diagnose(scheme, matter, what) => format!("bssn-{what:?}-{matter:?}-{}", stencils(scheme)),
-        }
-        .to_lowercase()
-    }
-
-    fn program(self) -> Program {
-        let point = |scheme, matter| {
-            print::cuda_prelude(scheme, matter) + include_str!("../../kernels/cuda/bssn/point.cuh")
-        };
-        let (printed, loops) = match self {
-            Self::Enforce => (
-                pointwise::functions().iter().map(|function| function.cuda()).collect(),
-                include_str!("../../kernels/cuda/bssn/enforce.cu"),
-            ),
-            Self::Advance(scheme, matter) => (
-                point(scheme, matter) + &print::cuda_rates(matter, scheme.gauge),
-                include_str!("../../kernels/cuda/bssn/advance.cu"),
-            ),
-            Self::Diagnose(scheme, matter, what) => (
-                point(Scheme { gauge: 0, ..scheme }, matter) + &print::cuda_diagnostic(what, matter),
-                include_str!("../../kernels/cuda/bssn/diagnose.cu"),
-            ),
-        };
-        Program {
-            name: self.name(),
-            source: format!("constexpr int THREADS = {THREADS};\n{printed}{loops}"),
-            options: &[],
-        }
-    }
-
-    fn load(self, device: &'static Device) -> Result<&'static Module> {
-        device.module(&self.name(), || self.program())
-    }
-}
-
-/// Every program of this family.
-pub fn programs(scheme: Scheme) -> Vec<Program> {
-    let of_model = |matter| {
-        [Variant::Advance(scheme, matter), Variant::Diagnose(scheme, matter, Diagnostic::Constraints)]
-    };
-    let others = [
-        Variant::Enforce,
-        Variant::Diagnose(scheme, Matter::Given, Diagnostic::Curvature),
-        Variant::Diagnose(scheme, Matter::Vacuum, Diagnostic::Weyl),
-    ];
-    Matter::ALL.into_iter().flat_map(of_model).chain(others).map(Variant::program).collect()
-}
-
-/// The layout of `Block` in `point.cuh`.
+/// The layout of `Block` in `site.cuh`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Block {
@@ -87,15 +22,22 @@ struct Block {
     origin: [f64; 3],
     spacing: [f64; 3],
     scale: [f64; 3],
+    dissipation: f64,
     parameters: [f64; Parameter::COUNT],
     extent: [u32; 3],
     images: [u32; 3],
-    tiles: [u32; 2],
+    bricks: [u32; 3],
 }
 
 impl Block {
-    fn new(Problem { grid, physics }: &Problem, state: &Fields, sources: Option<&Fields>) -> Self {
+    fn new(
+        Problem { grid, physics }: &Problem,
+        layout: Layout,
+        state: &Fields,
+        sources: Option<&Fields>,
+    ) -> Self {
         let extents = grid.shape.extents();
+        let [x, y, z] = [0, 1, 2].map(|axis| extents[axis].div_ceil(layout.brick[axis]) as u32);
         Self {
             state: state.address(0),
             sources: sources.map_or(0, |sources| sources.address(0)),
@@ -103,16 +45,12 @@ impl Block {
             origin: grid.origin,
             spacing: grid.spacing,
             scale: grid.spacing.map(f64::recip),
+            dissipation: physics.dissipation.max(0.0),
             parameters: physics.parameters(),
             extent: extents.map(|extent| extent as u32),
             images: [0, 1, 2].map(|axis| grid.images(axis, physics.scheme.centring) as u32),
-            tiles: [0, 1].map(|axis| extents[axis].div_ceil(BRICK[axis]) as u32),
+            bricks: [x, x * y, x * y * z],
         }
-    }
-
-    /// The grid of thread blocks that covers the points.
-    fn bricks(&self) -> [usize; 3] {
-        [(0..3).map(|axis| (self.extent[axis] as usize).div_ceil(BRICK[axis])).product(), 1, 1]
     }
 }
 
@@ -124,7 +62,6 @@ struct Stage {
     frozen_values: Address,
     sum: Address,
     output: Address,
-    dissipation: f64,
     weight: f64,
     dt: f64,
     chi_floor: f64,
@@ -154,8 +91,8 @@ pub(crate) fn enforce(device: &'static Device, state: &mut Fields) -> Result {
     // SAFETY: the layout is the kernel's, and it touches twelve of the state's fields.
     unsafe {
         kernel.launch(
-            [points.div_ceil(THREADS), 1, 1],
-            [THREADS, 1, 1],
+            [points.div_ceil(FLAT_THREADS), 1, 1],
+            [FLAT_THREADS, 1, 1],
             &Enforce(state.address(METRIC), state.stride(), points),
         )
     }
@@ -172,10 +109,10 @@ pub(crate) fn advance(
     output: &mut Fields,
 ) -> Result {
     let physics = &problem.physics;
-    let module = Variant::Advance(physics.scheme, physics.matter).load(device)?;
-    let block = Block::new(problem, input, sources);
+    let layout = Layout::new(physics.scheme, device.architecture);
+    let block = Block::new(problem, layout, input, sources);
     if let Some(radiation) = update.radiation {
-        radiate(module, block, physics.matter, radiation, output)?;
+        radiate(device, problem, block, radiation, output)?;
     }
     let stage = Stage {
         block,
@@ -183,7 +120,6 @@ pub(crate) fn advance(
         frozen_values: update.frozen_values.address(0),
         sum: sum.address(0),
         output: output.address(0),
-        dissipation: physics.dissipation.max(0.0),
         weight: update.stage.weight,
         dt: update.stage.fraction * update.dt,
         chi_floor: update.chi_floor,
@@ -195,15 +131,27 @@ pub(crate) fn advance(
             .radiation
             .map_or(0, |radiation| bits(radiation.speed.map(|speed| speed != 0.0))),
     };
-    // SAFETY: the layout is the kernel's, and every array has the block's shape and the model's fields.
-    unsafe { module.kernel(c"advance")?.launch(block.bricks(), BRICK, &stage) }
+    // A thread block fills a multiprocessor, and stays on it from brick to brick.
+    let blocks = device.multiprocessors.min(block.bricks[2] as usize);
+    Part::of(physics.matter).try_for_each(|part| {
+        let kernel =
+            Variant::Advance(physics.scheme, physics.matter, part).load(device)?.kernel(c"advance")?;
+        // SAFETY: the layout is the kernel's, and every array has the block's shape and the model's fields.
+        unsafe {
+            kernel.with_shared(layout.shared_bytes())?.launch(
+                [blocks, 1, 1],
+                [layout.threads(), 1, 1],
+                &stage,
+            )
+        }
+    })
 }
 
 /// Leaves the rates of the boundary's points in `rates`, where the stage picks them up.
 fn radiate(
-    module: &Module,
+    device: &'static Device,
+    Problem { physics, .. }: &Problem,
     block: Block,
-    matter: Matter,
     radiation: &Radiation,
     rates: &mut Fields,
 ) -> Result {
@@ -214,9 +162,10 @@ fn radiate(
     let largest_face = (nx * ny).max(nx * nz).max(ny * nz);
     let arguments =
         Radiate(block, rates.address(0), radiation.speed, radiation.parity, face_bits(radiation.faces));
-    let blocks = [largest_face.div_ceil(THREADS), matter.fields(), 6];
+    let blocks = [largest_face.div_ceil(FLAT_THREADS), physics.matter.fields(), 6];
+    let kernel = Variant::Radiate(physics.scheme).load(device)?.kernel(c"radiate_faces")?;
     // SAFETY: as in `advance`.
-    unsafe { module.kernel(c"radiate_faces")?.launch(blocks, [THREADS, 1, 1], &arguments) }
+    unsafe { kernel.launch(blocks, [FLAT_THREADS, 1, 1], &arguments) }
 }
 
 /// See [`crate::bssn::diagnose`], which checks that the arrays fit the problem.
@@ -232,7 +181,15 @@ pub(crate) fn diagnose(
     struct Diagnose(Block, Address);
 
     let module = Variant::Diagnose(problem.physics.scheme, problem.physics.matter, what).load(device)?;
-    let block = Block::new(problem, state, sources);
+    let layout = Layout::new(problem.physics.scheme, device.architecture);
+    let kernel = module.kernel(c"diagnose")?.with_shared(layout.shared_bytes())?;
+    let block = Block::new(problem, layout, state, sources);
     // SAFETY: as in `advance`, and `results` has a field for each of the diagnostic's values.
-    unsafe { module.kernel(c"diagnose")?.launch(block.bricks(), BRICK, &Diagnose(block, results.address(0))) }
+    unsafe {
+        kernel.launch(
+            [block.bricks[2] as usize, 1, 1],
+            [layout.threads(), 1, 1],
+            &Diagnose(block, results.address(0)),
+        )
+    }
 }
