@@ -1,0 +1,134 @@
+//! What a host has: blocks, a scheme, an error handler and an allocator.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::{Cell, RefCell};
+use std::ffi::{CStr, c_char};
+use std::process::Command;
+use std::{array, env, thread};
+
+use gridgraft::abi::amss_scheme::gridgraft_amss_configure;
+use gridgraft::abi::support::gridgraft_set_error_handler;
+use gridgraft::runtime::{entry, scheme};
+use gridgraft_kernels::scheme::{Centring, GHOST_WIDTHS};
+
+/// Odd in x and z.
+pub const SIGNS: [f64; 3] = [-1.0, 1.0, -1.0];
+
+/// A box of points, in the process's centring.
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub ex: [i32; 3],
+    pub low: [f64; 3],
+    pub high: [f64; 3],
+    pub axes: [Vec<f64>; 3],
+}
+
+impl Block {
+    /// `corner` is in spacings from the origin.
+    pub fn new(corner: [i32; 3], ex: [i32; 3], spacing: f64) -> Self {
+        let vertex = i32::from(scheme().unwrap().centring == Centring::Vertex);
+        let at = |axis: usize, index: i32| f64::from(corner[axis] + index) * spacing;
+        let inset = f64::from(1 - vertex) * spacing / 2.0;
+        Self {
+            ex,
+            low: array::from_fn(|axis| at(axis, 0)),
+            high: array::from_fn(|axis| at(axis, ex[axis] - vertex)),
+            axes: array::from_fn(|axis| (0..ex[axis]).map(|index| at(axis, index) + inset).collect()),
+        }
+    }
+
+    pub fn sample<T>(&self, field: impl Fn([f64; 3]) -> T) -> Vec<T> {
+        let [xs, ys, zs] = &self.axes;
+        let rows = zs.iter().flat_map(|&z| ys.iter().map(move |&y| (y, z)));
+        rows.flat_map(|(y, z)| xs.iter().map(move |&x| [x, y, z])).map(field).collect()
+    }
+}
+
+/// A polynomial with the parity [`SIGNS`], of the highest degree that `nodes` nodes reproduce.
+pub fn polynomial(nodes: usize) -> impl Fn([f64; 3]) -> f64 + Copy {
+    let degree = nodes as i32 - 1;
+    move |[x, y, z]| (x + x.powi(degree)) * (1.0 - y.powi(degree - 1)) * (z - 0.5 * z.powi(degree))
+}
+
+#[track_caller]
+pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
+    assert_eq!(found.len(), expected.len());
+    for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert!((found - expected).abs() <= tolerance, "{found} for {expected} at {index}");
+    }
+}
+
+/// Runs the calling test in a process of its own for each ghost width and centring. `test` gets the width.
+pub fn in_every_scheme(test: impl Fn(usize)) {
+    const CHOICE: &str = "TEST_SCHEME";
+    if let Ok(choice) = env::var(CHOICE) {
+        let choice: i32 = choice.parse().unwrap();
+        assert_eq!(gridgraft_amss_configure(choice / 2, 0, choice % 2), 0);
+        return test(choice as usize / 2);
+    }
+    for choice in GHOST_WIDTHS.flat_map(|width| [2 * width, 2 * width + 1]) {
+        let mut child = Command::new(env::current_exe().unwrap());
+        child.args(["--exact", thread::current().name().unwrap()]).env(CHOICE, choice.to_string());
+        let report = String::from_utf8(child.output().unwrap().stdout).unwrap();
+        assert!(report.contains(" 1 passed"), "width {}, vertex {}: {report}", choice / 2, choice % 2);
+    }
+}
+
+thread_local! {
+    static FATAL: RefCell<Option<String>> = const { RefCell::new(None) };
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+/// The error with which `call` would have ended the process, if any.
+pub fn fatal_error(call: impl FnOnce()) -> Option<String> {
+    extern "C" fn keep(message: *const c_char) {
+        // SAFETY: the library passes a C string.
+        FATAL.set(Some(unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned()));
+    }
+    gridgraft_set_error_handler(Some(keep));
+    FATAL.set(None);
+    call();
+    FATAL.take()
+}
+
+#[track_caller]
+pub fn assert_fatal(words: &str, call: impl FnOnce()) {
+    let error = fatal_error(call);
+    assert!(error.as_ref().is_some_and(|error| error.contains(words)), "{error:?} should say {words:?}");
+}
+
+/// Runs `call` on a thread with a small stack, where it must succeed and allocate nothing.
+pub fn assert_light(call: impl FnOnce() + Send) {
+    let counted = || {
+        // The first call of a process or a thread sets things up.
+        entry("start", || scheme().map(drop));
+        let mut count = 0;
+        let error = fatal_error(|| {
+            let before = ALLOCATIONS.get();
+            call();
+            count = ALLOCATIONS.get() - before;
+        });
+        (error, count)
+    };
+    let small = thread::Builder::new().stack_size(96 << 10);
+    assert_eq!(thread::scope(|scope| small.spawn_scoped(scope, counted).unwrap().join().unwrap()), (None, 0));
+}
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: the system's allocator does the work.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's contract.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
