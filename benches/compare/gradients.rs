@@ -11,7 +11,7 @@ const OPERATORS: [&str; 7] =
 pub fn workloads() -> impl Iterator<Item = Workload> {
     OPERATORS.into_iter().map(|operator| Workload {
         name: format!("gradients/{operator}"),
-        cpu_sizes: &[[256, 512, 128]],
+        cpu_sizes: &[[256, 512, 256]],
         gpu_sizes: &[[128, 256, 64], [256, 512, 256]],
         prepare: Box::new(move |host, size| prepare(host, operator, size)),
     })

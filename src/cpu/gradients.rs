@@ -10,7 +10,13 @@ use crate::runtime::{Result, settings, threads};
 const TASK_POINTS: usize = 1 << 15;
 /// The points that go through both rules of an operator together. With so few, the arithmetic of the
 /// second rule hides behind the loads of the next batch.
-const BATCH_POINTS: usize = 64;
+const BATCH_POINTS: usize = 128;
+/// How far ahead memory is asked for.
+const AHEAD_POINTS: usize = BATCH_POINTS;
+
+/// A batch between its two rules, with the points that the second one reaches.
+#[repr(align(64))]
+struct Scratch([f64; BATCH_POINTS + 8]);
 
 /// Applies `operator` to the whole field `f`. `out` is the part that `sweep` writes.
 pub fn stencil(operator: Operator, sweep: &Sweep, factor: f64, f: &[f64], out: &mut [f64]) -> Result {
@@ -28,9 +34,9 @@ fn stencil_run<S: Simd>(simd: S, operator: Operator, stride: usize, factor: f64,
         (Taps::Same, across) => apply(simd, across, factor, f, stride, out),
         (along, Taps::Same) => apply(simd, along, factor, f, 1, out),
         (along, across) => {
-            let (mut scratch, (left, right)) = ([0.0; 2 * BATCH_POINTS], along.reach());
+            let (mut scratch, (left, right)) = (Scratch([0.0; _]), along.reach());
             for (batch, out) in out.chunks_mut(BATCH_POINTS).enumerate() {
-                let row = &mut scratch[..left + out.len() + right];
+                let row = &mut scratch.0[..left + out.len() + right];
                 apply(simd, across, 1.0, &f[batch * BATCH_POINTS..], stride, row);
                 apply(simd, along, factor, row, 1, out);
             }
@@ -41,23 +47,27 @@ fn stencil_run<S: Simd>(simd: S, operator: Operator, stride: usize, factor: f64,
 /// Sets each `out[i]` from `f[i]`, `f[i + stride]` and so on.
 #[inline(always)]
 fn apply<S: Simd>(simd: S, taps: Taps, factor: f64, f: &[f64], stride: usize, out: &mut [f64]) {
+    let (len, lanes) = (out.len(), F64::<S>::LANES);
     macro_rules! fill {
-        ($rule:ident) => {
-            if let Some(last) = out.len().checked_sub(F64::<S>::LANES) {
-                // The last vector overlaps the one before it, which costs less than masks.
-                for i in (0..last).step_by(F64::<S>::LANES) {
-                    fill!($rule, simd, i);
-                }
-                fill!($rule, simd, last);
-            } else {
-                for i in 0..out.len() {
-                    fill!($rule, Scalar, i);
-                }
+        ($rule:ident) => {{
+            let lines = lines(f, stride, len);
+            for vector in 0..len / lanes {
+                // Only the last line is new. The others were read for earlier points.
+                prefetch(lines[lines.len() - 1], vector * lanes + AHEAD_POINTS);
+                prefetch(out, vector * lanes + AHEAD_POINTS);
+                fill!($rule, simd, lines, vector * lanes);
             }
-        };
-        ($rule:ident, $simd:expr, $i:expr) => {
-            printed::$rule($simd, F64::splat($simd, factor), line($simd, f, $i, stride))[0]
-                .store(&mut out[$i..])
+            if len < lanes {
+                for i in 0..len {
+                    fill!($rule, Scalar, lines, i);
+                }
+            } else if len % lanes != 0 {
+                // The last vector overlaps the one before it, which costs less than masks.
+                fill!($rule, simd, lines, len - lanes);
+            }
+        }};
+        ($rule:ident, $simd:expr, $lines:expr, $i:expr) => {
+            printed::$rule($simd, F64::splat($simd, factor), load($simd, $lines, $i))[0].store(&mut out[$i..])
         };
     }
     match taps {
@@ -68,15 +78,34 @@ fn apply<S: Simd>(simd: S, taps: Taps, factor: f64, f: &[f64], stride: usize, ou
     }
 }
 
-/// `N` vectors that start `stride` apart.
+/// `N` runs of `len` values that start `stride` apart.
 #[inline(always)]
-fn line<S: Simd, const N: usize>(simd: S, f: &[f64], first: usize, stride: usize) -> [F64<S>; N] {
-    let mut line = [F64::splat(simd, 0.0); N];
+fn lines<const N: usize>(f: &[f64], stride: usize, len: usize) -> [&[f64]; N] {
+    let mut lines = [f; N];
     for k in 0..N {
-        let start = first + k * stride;
-        line[k] = F64::load(simd, &f[start..start + F64::<S>::LANES]);
+        lines[k] = &f[k * stride..][..len];
     }
-    line
+    lines
+}
+
+#[inline(always)]
+fn load<S: Simd, const N: usize>(simd: S, lines: [&[f64]; N], at: usize) -> [F64<S>; N] {
+    let mut values = [F64::splat(simd, 0.0); N];
+    for k in 0..N {
+        values[k] = F64::load(simd, &lines[k][at..]);
+    }
+    values
+}
+
+/// Starts a value on its way to the cache. It may lie past the end.
+#[inline(always)]
+fn prefetch(values: &[f64], at: usize) {
+    let _address = values.as_ptr().wrapping_add(at);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
 }
 
 /// The product of `b` and `gradient`. The two parts of `b_xy` are planes that repeat along z.
