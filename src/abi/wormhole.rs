@@ -39,14 +39,14 @@ pub unsafe extern "C" fn compute_wh(
         profile::points(count);
         // SAFETY: the caller's contract.
         let operand = unsafe { Output::updated("rays", rays, count) }?;
-        match (Place::of(rays)?, backend()?) {
-            (Place::Host, Backend::Cuda(default)) => {
-                // SAFETY: as above. The operand is not used.
-                let rays = unsafe { pointers::array_mut("rays", rays, count) }?;
-                cuda::wormhole::trace(cuda::wormhole::choose_device(dev, default)?, rays, path)
-            }
-            _ => trace_in_place(operand, count, path),
+        if let Place::Host = Place::of(rays)?
+            && let Backend::Cuda(default) = backend()?
+        {
+            // SAFETY: as above. The operand is not used.
+            let rays = unsafe { pointers::array_mut("rays", rays, count) }?;
+            return cuda::wormhole::trace(cuda::wormhole::choose_device(dev, default)?, rays, path);
         }
+        trace_in_place(operand, count, path)
     })
 }
 
