@@ -119,7 +119,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) sources(const Pass pass) {
                  cell(x, y + 1, other).c, p.metric, other < layer ? p.rho[other] / rho : 1, pressure);
     }
     Cell result;
-    add_sources(u.c, partner.c, heat, pressure, densities, p.metric, p.spacing, p.dt, p.alpha, p.mu, result.c);
+    add_sources(u.c, partner.c, heat, pressure, densities, p.metric, p.spacing, p.dt, p.alpha, p.mu,
+                result.c);
     store(p, pass.target, x, y, layer, result);
 }
 

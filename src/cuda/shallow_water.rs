@@ -53,10 +53,9 @@ pub fn programs() -> Vec<Program> {
 
 fn program() -> Program {
     let functions: String = functions().iter().map(Function::cuda).collect();
-    let source = format!(
-        "constexpr int THREADS = {THREADS}, BAND_COLUMNS = {BAND_COLUMNS}, BAND_ROWS = {BAND_ROWS};\n{functions}{}",
-        include_str!("../../kernels/cuda/shallow_water.cu")
-    );
+    let sizes = format!("THREADS = {THREADS}, BAND_COLUMNS = {BAND_COLUMNS}, BAND_ROWS = {BAND_ROWS}");
+    let loops = include_str!("../../kernels/cuda/shallow_water.cu");
+    let source = format!("constexpr int {sizes};\n{functions}{loops}");
     // The compiler may fuse nothing itself, or a face's flux could depend on which band finds it.
     let options = &["--fmad=false", "--ftz=true", "--prec-div=false", "--prec-sqrt=false"];
     Program { name: NAME.into(), source, options }

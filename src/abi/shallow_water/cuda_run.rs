@@ -47,16 +47,16 @@ macro_rules! cuda_run {
             size: c_int,
         ) {
             entry_or_exit("cuda_run", || {
-                let scalars = [dx, dy, dt, alpha, mu];
+                let (arrays, scalars) = ([beta, gamma_up, rho, q], [dx, dy, dt, alpha, mu]);
                 // SAFETY: the caller's contract.
                 let communicator = unsafe { Communicator::join(comm, rank, size) }?;
                 let ranks = communicator.as_ref().map(|communicator| communicator as &dyn Ranks);
                 let arguments = Extents::new(nx, ny, nlayers, ng).and_then(|extents| {
                     // SAFETY: the caller's contract.
-                    let (state, problem) =
-                        unsafe { read(state, [beta, gamma_up, rho, q], extents, scalars, burning) }?;
-                    // SAFETY: the caller's contract.
-                    Ok((state, problem, steps(nt)?, unsafe { frames(filename, dprint) }?))
+                    unsafe {
+                        let (state, problem) = read(state, arrays, extents, scalars, burning)?;
+                        Ok((state, problem, steps(nt)?, frames(filename, dprint)?))
+                    }
                 });
                 let (state, problem, steps, frames) = shallow_water::agree(ranks, arguments)?;
                 run(&problem, state, steps, frames, ranks)
