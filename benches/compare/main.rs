@@ -8,6 +8,7 @@ mod host;
 mod measure;
 mod options;
 
+mod bssn;
 mod gradients;
 mod shallow_water;
 mod weno;
@@ -25,7 +26,7 @@ use options::{Options, USAGE};
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 fn workloads() -> Vec<Workload> {
-    let mut all = Vec::new();
+    let mut all = bssn::workloads();
     all.extend(gradients::workloads());
     all.extend(weno::workloads());
     all.extend(shallow_water::workloads());
