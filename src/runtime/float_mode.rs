@@ -23,9 +23,8 @@ impl FloatMode {
 impl Drop for FloatMode {
     #[inline]
     fn drop(&mut self) {
-        if read() != self.0 {
-            write(self.0);
-        }
+        // Writing what is already there is cheaper than reading it.
+        write(self.0);
     }
 }
 
@@ -48,12 +47,18 @@ mod x86 {
 
     #[inline]
     pub fn read() -> State {
-        let (mut mxcsr, mut x87) = (0, 0);
-        // SAFETY: each instruction stores one register to a local of its size.
-        unsafe {
-            asm!("stmxcsr [{}]", "fnstcw [{}]", in(reg) &mut mxcsr, in(reg) &mut x87, options(nostack))
-        };
-        (mxcsr, x87)
+        let mut mxcsr = 0;
+        // SAFETY: the instruction stores one register to a local of its size.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &mut mxcsr, options(nostack)) };
+        (mxcsr, read_x87())
+    }
+
+    #[inline]
+    fn read_x87() -> u16 {
+        let mut x87 = 0;
+        // SAFETY: as in `read`.
+        unsafe { asm!("fnstcw [{}]", in(reg) &mut x87, options(nostack)) };
+        x87
     }
 
     #[inline]
@@ -62,7 +67,7 @@ mod x86 {
         // ones. An x87 exception that is pending is cleared before it is unmasked, or it would trap.
         unsafe {
             asm!("ldmxcsr [{}]", in(reg) &mxcsr, options(nostack));
-            if read().1 != x87 {
+            if read_x87() != x87 {
                 let pending: u16;
                 asm!("fnstsw ax", out("ax") pending, options(nostack));
                 if pending & !x87 & FLAGS != 0 {
