@@ -46,6 +46,7 @@ use gridgraft_kernels::scheme::Scheme;
 
 /// Every program that a run with this scheme can need on `sm_{architecture}`.
 pub fn programs(scheme: Scheme, architecture: u32) -> Vec<Program> {
+    _ = (scheme, architecture); // Only some families depend on these.
     let families: &[&dyn Fn() -> Vec<Program>] = &[
         &|| vec![probe::program()],
         #[cfg(feature = "bssn")]

@@ -37,9 +37,11 @@ class Update {
   __device__ __forceinline__ void finish(Point &p) const {
     // `radiate_faces` has left the boundary's rates in the output. The origin has no outward direction.
     if (site.on(args.radiative_faces) && !site.at_origin()) {
+      double boundary[RESULTS];
 #pragma unroll
-      for (int n = 0; n < RESULTS; ++n)
-        if (args.radiative_fields >> (FIRST_FIELD + n) & 1) p.keep(n, args.output[site.at(FIRST_FIELD + n)]);
+      for (int n = 0; n < RESULTS; ++n) boundary[n] = __ldcg(args.output + site.at(FIRST_FIELD + n));
+#pragma unroll
+      for (int n = 0; n < RESULTS; ++n) p.keep(n, args.radiative_fields >> (FIRST_FIELD + n) & 1 ? boundary[n] : p.kept(n));
     }
 #pragma unroll
     for (int n = 0; n < RESULTS; ++n) {

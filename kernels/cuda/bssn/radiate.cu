@@ -26,9 +26,10 @@ extern "C" __global__ void __launch_bounds__(THREADS) radiate_faces(const __grid
 #pragma unroll
     for (int m = -2; m <= 2; ++m) {
       Site tap = site;
-      tap.index[axis] = unmirrored(site.index[axis] + m);
+      // A tap that is not used loads the point itself, so that no load waits for a branch.
+      if (weights[m + 2] != 0.0) tap.index[axis] = unmirrored(site.index[axis] + m);
       const double weight = weights[m + 2] * (site.index[axis] + m < 0 ? args.parity[field][axis] : 1.0);
-      if (weight != 0.0) sum += weight * tap.load(field);
+      sum += weight * tap.load(field);
     }
     df[axis] = sum * block.scale[axis];
   }

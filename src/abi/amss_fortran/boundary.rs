@@ -9,7 +9,7 @@ use gridgraft_simd::Isa;
 use super::arrays::input;
 use crate::abi::amss::grid;
 use crate::abi::pointers::{array_mut, value};
-use crate::cpu::boundary::Wave;
+use crate::cpu::boundary::{Boundary, Wave};
 use crate::cpu::interpolation::Point;
 use crate::cpu::pointwise;
 use crate::grid::{Faces, Grid, Shape};
@@ -51,8 +51,8 @@ pub unsafe extern "C" fn sommerfeld_routbam_(
         let (field, speed, parity) =
             (&input("f", f, len, &[rhs], len)?, value("speed", speed)?, value("SoA", soa.cast())?);
         radiate(
-            &Wave { grid, centring: scheme()?.centring, field, speed, parity },
-            faces,
+            Boundary { grid, centring: scheme()?.centring, faces },
+            Wave { field, speed, parity },
             array_mut("rhs", rhs, len)?,
         )
     });
@@ -117,11 +117,11 @@ fn points_on(faces: Faces, shape: Shape) -> impl Iterator<Item = [usize; 3]> {
     rows.flat_map(move |(j, k)| faces.in_row(shape, j, k).map(move |i| [i, j, k]))
 }
 
-fn radiate(wave: &Wave, faces: Faces, rates: &mut [f64]) -> Result {
-    let ([nx, ny, _], isa) = (wave.grid.shape.extents(), settings()?.isa);
+fn radiate(boundary: Boundary, wave: Wave, rates: &mut [f64]) -> Result {
+    let ([nx, ny, _], isa) = (boundary.grid.shape.extents(), settings()?.isa);
     for (k, plane) in rates.chunks_exact_mut(nx * ny).enumerate() {
         for (j, row) in plane.chunks_exact_mut(nx).enumerate() {
-            wave.set_rates(isa, faces, [0, j, k], row);
+            boundary.rates(isa, &[wave], [0, j, k], nx, |_, i, rate| row[i] = rate);
         }
     }
     Ok(())

@@ -2,36 +2,32 @@
 
 use std::array;
 
-use gridgraft_kernels::bssn::{Slot, Step, transported};
-use gridgraft_simd::bssn::{RUN, Routine, Run, lanes, routine};
+use gridgraft_kernels::bssn::fields::SHIFT;
+use gridgraft_kernels::bssn::{Parameter, Slot, Step, transported};
+use gridgraft_simd::bssn::{RUN, Routine, Run, Slots, lanes, routine};
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
+use super::Inputs;
+use super::row::{Row, Workspace};
 use super::stencils::Stencils;
-use super::sweep::{Row, Workspace};
 use crate::bssn::Problem;
 
-/// Some steps, the derivatives that they need, and the slots to keep.
+/// Some steps, and the derivatives that they need.
 pub struct Chain<'a> {
     isa: Isa,
     problem: &'a Problem,
-    sources: &'a [&'a [f64]],
+    inputs: Inputs<'a>,
+    parameters: [f64; Parameter::COUNT],
     stencils: Stencils,
     routines: Vec<Routine>,
-    results: Vec<Slot>,
 }
 
 impl<'a> Chain<'a> {
-    /// A chain that keeps `results`. A rate is kept with its advection and dissipation added.
-    pub fn new(
-        isa: Isa,
-        problem: &'a Problem,
-        sources: &'a [&'a [f64]],
-        steps: &[Step],
-        results: Vec<Slot>,
-    ) -> Self {
+    /// A chain of `steps`. If they give rates, it adds advection and dissipation to those.
+    pub fn new(isa: Isa, problem: &'a Problem, inputs: Inputs<'a>, steps: &[Step]) -> Self {
         let Problem { grid, physics } = problem;
         let routines: Vec<_> = steps.iter().map(|&step| routine(step)).collect();
-        let has_rates = results.iter().any(|slot| matches!(slot, Slot::Rate(_)));
+        let has_rates = steps.contains(&Step::Evolution);
         let stencils = Stencils {
             first: routines.iter().fold(0, |mask, routine| mask | routine.first),
             second: routines.iter().fold(0, |mask, routine| mask | routine.second),
@@ -39,56 +35,54 @@ impl<'a> Chain<'a> {
             dissipation: physics.dissipation.max(0.0),
             ..Stencils::on(grid, physics.scheme.ghost_width)
         };
-        Self { isa, problem, sources, stencils, routines, results }
+        Self { isa, problem, inputs, parameters: physics.parameters(), stencils, routines }
     }
 
-    /// Fills one row of `workspace.results` for each result.
+    /// Fills the workspace with the slots and the whole rates of `row`.
     pub fn evaluate(&self, row: &Row, workspace: &mut Workspace) {
-        for (n, parameter) in self.problem.physics.parameters().into_iter().enumerate() {
-            workspace.slots[Slot::Parameter(n).index()] = Run([parameter; RUN]);
-        }
-        for run in 0..row.plans.len() {
-            if self.problem.physics.needs_black_holes() {
-                self.set_position(row, run, workspace);
+        let shift = array::from_fn(|axis| self.inputs.state[SHIFT + axis]);
+        self.stencils.apply(self.isa, row, Some(shift), workspace);
+        let runs = row.plans.len();
+        for run in 0..runs {
+            // The stencils have fetched the first half.
+            row.read_ahead(runs + run, 2 * runs);
+            dispatch!(self.isa, |simd| self.load_inputs(simd, row, run, &mut workspace.slots[run]));
+            self.routines.iter().for_each(|routine| (routine.run)(self.isa, &mut workspace.slots[run]));
+            if self.stencils.transported != 0 {
+                dispatch!(self.isa, |simd| self.add_rates(simd, run, workspace));
             }
-            row.read_ahead(run, 0, 3);
-            self.stencils.apply(self.isa, row, run, workspace);
-            dispatch!(self.isa, |simd| self.load_sources(simd, row, run, workspace));
-            for (part, routines) in (1..).zip([&self.routines[..1], &self.routines[1..]]) {
-                row.read_ahead(run, part, 3);
-                routines.iter().for_each(|routine| (routine.run)(self.isa, &mut workspace.slots));
-            }
-            dispatch!(self.isa, |simd| self.keep_results(simd, run, workspace));
         }
     }
 
-    fn set_position(&self, row: &Row, run: usize, workspace: &mut Workspace) {
-        for axis in 0..3 {
+    #[inline(always)]
+    fn load_inputs<S: Simd>(&self, simd: S, row: &Row, run: usize, slots: &mut Slots) {
+        let Problem { grid, physics } = self.problem;
+        for (slot, source) in slots[Slot::Source(0).index()..].iter_mut().zip(self.inputs.sources) {
+            for lane in lanes::<S>() {
+                row.load(simd, source, RUN * run + lane).store(&mut slot.0[lane..]);
+            }
+        }
+        for (slot, parameter) in slots[Slot::Parameter(0).index()..].iter_mut().zip(self.parameters) {
+            *slot = Run([parameter; RUN]);
+        }
+        for axis in (0..3).filter(|_| physics.needs_black_holes()) {
             let index = |lane| row.start[axis] + if axis == 0 { RUN * run + lane } else { 0 };
-            workspace.slots[Slot::Position(axis).index()] =
-                Run(array::from_fn(|lane| self.problem.grid.coordinate(axis, index(lane))));
+            slots[Slot::Position(axis).index()] =
+                Run(array::from_fn(|lane| grid.coordinate(axis, index(lane))));
         }
     }
 
     #[inline(always)]
-    fn load_sources<S: Simd>(&self, simd: S, row: &Row, run: usize, workspace: &mut Workspace) {
-        for (n, source) in self.sources.iter().enumerate() {
-            row.load(simd, source, run, &mut workspace.slots[Slot::Source(n).index()]);
-        }
-    }
-
-    #[inline(always)]
-    fn keep_results<S: Simd>(&self, simd: S, run: usize, workspace: &mut Workspace) {
-        for (&slot, results) in self.results.iter().zip(&mut workspace.results) {
-            let value = &workspace.slots[slot.index()];
-            match slot {
-                Slot::Rate(field) if self.stencils.transported >> field & 1 != 0 => {
-                    for lane in lanes::<S>() {
-                        let transport = F64::load(simd, &workspace.transport[field].0[lane..]);
-                        (F64::load(simd, &value.0[lane..]) + transport).store(&mut results[run].0[lane..]);
-                    }
-                }
-                _ => results[run] = *value,
+    fn add_rates<S: Simd>(&self, simd: S, run: usize, workspace: &mut Workspace) {
+        let sources = &workspace.slots[run][Slot::Rate(0).index()..][..self.inputs.state.len()];
+        for (field, (rates, source)) in workspace.rates.iter_mut().zip(sources).enumerate() {
+            if self.stencils.transported >> field & 1 == 0 {
+                rates[run] = *source;
+                continue;
+            }
+            for lane in lanes::<S>() {
+                let rate = &mut rates[run].0[lane..];
+                (F64::load(simd, &source.0[lane..]) + F64::load(simd, rate)).store(rate);
             }
         }
     }

@@ -1,18 +1,19 @@
 //! The BSSN equations on the CPU.
 //!
-//! A sweep copies each part of a block into a padded tile. For each run of points, small stencil
+//! A sweep copies each part of a block into a padded tile. Along each row, small stencil
 //! loops fill the slots of values and derivatives, and the printed steps then work on the slots.
 
 mod advance;
 mod chain;
 pub mod differences;
+mod row;
 mod stencils;
 mod sweep;
 mod tile;
 
 use gridgraft_kernels::bssn::fields::PARITY;
 use gridgraft_kernels::bssn::{Slot, Step};
-use gridgraft_simd::Isa;
+use gridgraft_simd::{Isa, dispatch};
 
 pub use self::advance::advance;
 use self::chain::Chain;
@@ -51,10 +52,9 @@ pub fn evaluate(
     results: Vec<Slot>,
     outputs: Vec<&mut [f64]>,
 ) -> Result {
-    let count = results.len();
-    let chain = Chain::new(isa, problem, inputs.sources, steps, results);
+    let chain = Chain::new(isa, problem, inputs, steps);
     inputs.sweep(isa, problem, inputs.sources).run(outputs, |row, workspace, outputs| {
         chain.evaluate(row, workspace);
-        (0..count).for_each(|n| outputs.get(n).copy_from_slice(workspace.result(n, row)));
+        dispatch!(isa, |simd| outputs.write(simd, workspace, &results));
     })
 }

@@ -1,17 +1,14 @@
-//! Finite differences of many fields at one run of points.
-//!
-//! Each loop holds one axis's weights in registers and goes through the fields.
+//! Finite differences along a row of points, one field at a time.
 
 use gridgraft_kernels::bssn::Slot;
-use gridgraft_kernels::bssn::fields::{MAX_FIELDS, SHIFT};
+use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::bssn::stencil::{Part, TAPS, span};
 use gridgraft_kernels::tensor::pair;
-use gridgraft_simd::bssn::{Plan, RUN, lanes};
+use gridgraft_simd::bssn::{Plan, RUN, Run, Slots, lanes};
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
-use super::sweep::{Row, Workspace};
-use super::tile::{FIELD, Plane, ROW};
-use crate::cpu::prefetch;
+use super::row::{RUNS, Row, Workspace};
+use super::tile::{FIELD, LENGTH, Plane, ROW};
 use crate::grid::Grid;
 
 /// What to work out. Each mask has a bit for each field.
@@ -21,7 +18,7 @@ pub struct Stencils {
     pub first: u32,
     /// The fields whose second derivatives are wanted.
     pub second: u32,
-    /// The fields whose advection and dissipation are wanted. The velocity is in the shift's slots.
+    /// The fields whose advection and dissipation are wanted.
     pub transported: u32,
     /// The strength of the dissipation.
     pub dissipation: f64,
@@ -37,13 +34,14 @@ impl Stencils {
         Self { scale: grid.spacing.map(f64::recip), width, ..Self::default() }
     }
 
-    /// Fills the slots of the fields' values and derivatives, and their transport.
-    pub fn apply(&self, isa: Isa, row: &Row, run: usize, workspace: &mut Workspace) {
+    /// Fills the slots of the fields' values and derivatives, and sets their rates to their transport.
+    /// `shift` holds the advecting velocity on the whole block, if there is one.
+    pub fn apply(&self, isa: Isa, row: &Row, shift: Option<[&[f64]; 3]>, workspace: &mut Workspace) {
         match self.width {
-            2 => dispatch!(isa, |simd| self.all::<_, 1, { span(2) }>(simd, row, run, workspace)),
-            3 => dispatch!(isa, |simd| self.all::<_, 2, { span(3) }>(simd, row, run, workspace)),
-            4 => dispatch!(isa, |simd| self.all::<_, 3, { span(4) }>(simd, row, run, workspace)),
-            _ => dispatch!(isa, |simd| self.all::<_, 4, { span(5) }>(simd, row, run, workspace)),
+            2 => dispatch!(isa, |simd| self.all::<_, 1, { span(2) }>(simd, row, shift, workspace)),
+            3 => dispatch!(isa, |simd| self.all::<_, 2, { span(3) }>(simd, row, shift, workspace)),
+            4 => dispatch!(isa, |simd| self.all::<_, 3, { span(4) }>(simd, row, shift, workspace)),
+            _ => dispatch!(isa, |simd| self.all::<_, 4, { span(5) }>(simd, row, shift, workspace)),
         }
     }
 
@@ -53,173 +51,255 @@ impl Stencils {
         &self,
         simd: S,
         row: &Row,
-        run: usize,
+        shift: Option<[&[f64]; 3]>,
         workspace: &mut Workspace,
     ) {
+        if self.transported != 0 {
+            self.merge_transport::<S, W>(simd, row, shift, workspace);
+        }
         for field in 0..row.count.min(MAX_FIELDS) {
-            let values = &row.planes[W].0[Plane::at(RUN * run, row.j) + field * FIELD..][..RUN];
-            workspace.slots[Slot::Value(field).index()].0.copy_from_slice(values);
-        }
-        // The vectors of a run share their cache lines, so each loop takes all of them in turn.
-        for lane in lanes::<S>() {
-            let points = Points::<S, R, W>::new(simd, row, run, lane);
-            self.along::<S, R, W, 0>(points, workspace);
-            self.along::<S, R, W, 1>(points, workspace);
-            self.across::<S, R, W, 0, 1>(points, workspace);
-        }
-        for lane in lanes::<S>() {
-            let points = Points::<S, R, W>::new(simd, row, run, lane);
-            self.along::<S, R, W, 2>(points, workspace);
-            self.across::<S, R, W, 0, 2>(points, workspace);
-        }
-        for lane in lanes::<S>() {
-            self.across::<S, R, W, 1, 2>(Points::new(simd, row, run, lane), workspace);
-        }
-    }
-
-    /// The first and second derivatives along axis `A`, and that axis's share of the transport.
-    #[inline(always)]
-    fn along<S: Simd, const R: usize, const W: usize, const A: usize>(
-        &self,
-        p: Points<S, R, W>,
-        workspace: &mut Workspace,
-    ) {
-        let (zero, scale) = (F64::splat(p.simd, 0.0), F64::splat(p.simd, self.scale[A]));
-        let (first, second) = (p.weights(Part::First, A, scale), p.weights(Part::Second, A, scale * scale));
-        let velocity =
-            F64::load(p.simd, &workspace.slots[Slot::Value(SHIFT + A).index()].0[p.lane..]) * scale;
-        let (forward, backward) =
-            (p.weights(Part::Forward, A, velocity), p.weights(Part::Backward, A, velocity));
-        let mut transport = p.weights(Part::Dissipation, A, F64::splat(p.simd, self.dissipation) * scale);
-        for tap in 0..2 * W + 1 {
-            transport[tap] = transport[tap] + F64::select(velocity.less(zero), backward[tap], forward[tap]);
-        }
-
-        let Self { first: wants_first, second: wants_second, transported, .. } = *self;
-        for field in 0..p.count {
-            let field = field % MAX_FIELDS;
-            // A ring of planes outgrows the L2 cache, so the rows that come next are asked for early.
-            if A == 2 && p.lane == 0 {
-                for tap in 0..2 * W + 1 {
-                    prefetch(p.values(field, [0, R as isize + 1, tap as isize - W as isize]).as_ptr());
-                }
+            let line = Line::<S, R, W> {
+                simd,
+                planes: row.planes,
+                at: Plane::at(row.j, field),
+                field,
+                scale: self.scale,
+            };
+            row.read_ahead(field, 2 * row.count);
+            let wanted = |mask: u32| mask >> field & 1 != 0;
+            // The usual cases get loops of their own.
+            match [self.transported, self.first, self.second].map(wanted) {
+                [true, true, true] => line.along_axes(row.plans, workspace, [true, true, true]),
+                [true, true, false] => line.along_axes(row.plans, workspace, [true, true, false]),
+                [true, false, false] => line.along_axes(row.plans, workspace, [true, false, false]),
+                other => line.along_axes(row.plans, workspace, other),
             }
-            let mut f = [zero; TAPS];
-            for tap in 0..2 * W + 1 {
-                f[tap] = p.tap(field, step(A, tap as isize - W as isize));
-            }
-            if transported >> field & 1 != 0 {
-                let total = &mut workspace.transport[field].0[p.lane..];
-                let mut sum = if A == 0 { zero } else { F64::load(p.simd, total) };
-                for tap in 0..2 * W + 1 {
-                    sum = transport[tap].mul_add(f[tap], sum);
-                }
-                sum.store(total);
-            }
-            if wants_first >> field & 1 != 0 {
-                let mut sum = first[1] * (f[W + 1] - f[W - 1]);
-                for m in 2..R + 1 {
-                    sum = first[m].mul_add(f[W + m] - f[W - m], sum);
-                }
-                p.store(sum, workspace, Slot::First(field, A));
-            }
-            if wants_second >> field & 1 != 0 {
-                let mut sum = second[0] * f[W];
-                for m in 1..R + 1 {
-                    sum = second[m].mul_add(f[W + m] + f[W - m], sum);
-                }
-                p.store(sum, workspace, Slot::Second(field, pair(A, A)));
+            if wanted(self.second) {
+                line.across_axes(row, &mut workspace.slots);
             }
         }
     }
 
-    /// The mixed derivative along axes `A` and `B`.
+    /// Merges advection and dissipation into one weight for each tap, which all fields share. The
+    /// centre's three weights are added up in that of x.
     #[inline(always)]
-    fn across<S: Simd, const R: usize, const W: usize, const A: usize, const B: usize>(
+    fn merge_transport<S: Simd, const W: usize>(
         &self,
-        p: Points<S, R, W>,
+        simd: S,
+        row: &Row,
+        shift: Option<[&[f64]; 3]>,
         workspace: &mut Workspace,
     ) {
-        let outer = p.weights(Part::Mixed, 3 - A - B, F64::splat(p.simd, self.scale[A]));
-        let inner = p.weights(Part::Mixed, 3 - A - B, F64::splat(p.simd, self.scale[B]));
-        let mut fields = self.second;
-        while let field = fields.trailing_zeros() as usize
-            && field < p.count
-        {
-            fields &= fields - 1;
-            let mut sum = F64::splat(p.simd, 0.0);
-            for m in 1..R + 1 {
-                let mut line = F64::splat(p.simd, 0.0);
-                for n in 1..R + 1 {
-                    let (a, b) = (m as isize, n as isize);
-                    let ahead = p.tap(field, both(A, a, B, b)) - p.tap(field, both(A, a, B, -b));
-                    let behind = p.tap(field, both(A, -a, B, b)) - p.tap(field, both(A, -a, B, -b));
-                    line = inner[n].mul_add(ahead - behind, line);
+        let zero = F64::splat(simd, 0.0);
+        for (run, (plan, merged)) in row.plans.iter().zip(&mut workspace.merged).enumerate() {
+            for lane in lanes::<S>() {
+                let mut centre = zero;
+                for axis in 0..3 {
+                    let scale = F64::splat(simd, self.scale[axis]);
+                    let dissipation = F64::splat(simd, self.dissipation) * scale;
+                    let velocity = match shift {
+                        Some(shift) => row.load(simd, shift[axis], RUN * run + lane) * scale,
+                        None => zero,
+                    };
+                    for tap in 0..2 * W + 1 {
+                        let backward = load(simd, &plan[Part::Backward.at(axis, tap)], lane);
+                        let forward = load(simd, &plan[Part::Forward.at(axis, tap)], lane);
+                        let damping = dissipation * load(simd, &plan[Part::Dissipation.at(axis, tap)], lane);
+                        let weight =
+                            velocity.mul_add(F64::select(velocity.less(zero), backward, forward), damping);
+                        if tap == W {
+                            centre = centre + weight;
+                        } else {
+                            store(weight, &mut merged[axis][tap], lane);
+                        }
+                    }
                 }
-                sum = outer[m].mul_add(line, sum);
+                store(centre, &mut merged[0][W], lane);
             }
-            p.store(sum, workspace, Slot::Second(field % MAX_FIELDS, pair(A, B)));
         }
     }
 }
 
-/// One vector of points in a tile.
-#[derive(Clone, Copy)]
-struct Points<'a, S, const R: usize, const W: usize> {
+/// One field along a row of a tile.
+struct Line<'a, S, const R: usize, const W: usize> {
     simd: S,
     planes: [&'a Plane; TAPS],
-    count: usize,
+    /// Where the row's first point is in each plane.
     at: usize,
-    plan: &'a Plan,
-    /// Where the vector starts within its run.
-    lane: usize,
+    field: usize,
+    scale: [f64; 3],
 }
 
-impl<'a, S: Simd, const R: usize, const W: usize> Points<'a, S, R, W> {
+/// The weights of a first derivative, by distance.
+type Odd<S> = [F64<S>; TAPS / 2];
+
+impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
+    /// The vector at `x`, moved by `[i, j, k]`.
     #[inline(always)]
-    fn new(simd: S, row: &Row<'a>, run: usize, lane: usize) -> Self {
-        let (at, lane) = (Plane::at(RUN * run + lane, row.j), lane.min(RUN - F64::<S>::LANES));
-        Self { simd, planes: row.planes, count: row.count.min(MAX_FIELDS), at, plan: row.plans[run], lane }
+    fn tap(&self, x: usize, [i, j, k]: [isize; 3]) -> F64<S> {
+        debug_assert!(x < LENGTH && [i, j, k].iter().all(|step| step.unsigned_abs() <= W));
+        let at = (self.at + x).wrapping_add_signed(i + j * ROW as isize);
+        // SAFETY: `Plane::at` gives the start of a row of the tile, `x` lies within that row, and a
+        // plane has room around it for the widest stencil.
+        F64::load(self.simd, unsafe {
+            self.planes[W.wrapping_add_signed(k)].0.get_unchecked(at..at + F64::<S>::LANES)
+        })
+    }
+
+    /// The value, the transport, and the first and second derivatives along each axis.
+    #[inline(always)]
+    fn along_axes(&self, plans: &[&Plan], workspace: &mut Workspace, [transport, first, second]: [bool; 3]) {
+        let (simd, field) = (self.simd, self.field % MAX_FIELDS);
+        for run in 0..plans.len().min(RUNS) {
+            let (plan, slots, merged) = (plans[run], &mut workspace.slots[run], &workspace.merged[run]);
+            for lane in lanes::<S>() {
+                let x = RUN * run + lane;
+                let centre = self.tap(x, [0; 3]);
+                store(centre, &mut slots[Slot::Value(field).index()], lane);
+                let mut moved = [F64::splat(simd, 0.0); 3];
+                for axis in 0..3 {
+                    let (mut ahead, mut behind) = ([centre; TAPS], [centre; TAPS]);
+                    for m in 1..W + 1 {
+                        (ahead[m], behind[m]) =
+                            (self.tap(x, step(axis, m as isize)), self.tap(x, step(axis, -(m as isize))));
+                    }
+                    if transport {
+                        let mut sum =
+                            if axis == 0 { load(simd, &merged[0][W], lane) * centre } else { moved[axis] };
+                        for m in 1..W + 1 {
+                            sum = load(simd, &merged[axis][W + m], lane).mul_add(ahead[m], sum);
+                            sum = load(simd, &merged[axis][W - m], lane).mul_add(behind[m], sum);
+                        }
+                        moved[axis] = sum;
+                    }
+                    if first {
+                        let sum = Self::odd(&self.weights(plan, Part::First, axis, lane), &ahead, &behind);
+                        store(sum, &mut slots[Slot::First(field, axis).index()], lane);
+                    }
+                    if second {
+                        let mut sum = load(simd, &plan[Part::Second.at(axis, 0)], lane) * centre;
+                        for m in 1..R + 1 {
+                            sum = load(simd, &plan[Part::Second.at(axis, m)], lane)
+                                .mul_add(ahead[m] + behind[m], sum);
+                        }
+                        store(sum, &mut slots[Slot::Second(field, pair(axis, axis)).index()], lane);
+                    }
+                }
+                if transport {
+                    store(moved[0] + moved[1] + moved[2], &mut workspace.rates[field][run], lane);
+                }
+            }
+        }
+    }
+
+    /// The three mixed derivatives.
+    #[inline(always)]
+    fn across_axes(&self, row: &Row, slots: &mut [Slots; RUNS]) {
+        self.across_x::<1>(row, slots);
+        self.across_x::<2>(row, slots);
+        for (run, (plan, slots)) in row.plans.iter().zip(slots).enumerate() {
+            for lane in lanes::<S>() {
+                let derivative =
+                    self.mixed::<1, 2>(RUN * run + lane, &self.weights(plan, Part::Mixed, 0, lane));
+                self.keep_mixed::<1, 2>(derivative, slots, lane);
+            }
+        }
+    }
+
+    /// The mixed derivative along x and axis `B`.
+    ///
+    /// Away from the row's ends all points have the same weights, so they share the inner derivative.
+    /// That is the same arithmetic as at the ends, in a quarter of the time.
+    #[inline(always)]
+    fn across_x<const B: usize>(&self, row: &Row, slots: &mut [Slots; RUNS]) {
+        let (simd, width, len) = (self.simd, F64::<S>::LANES, row.points.len().min(LENGTH));
+        let middle = R.next_multiple_of(width)..len.saturating_sub(R) / width * width;
+        let mut inner = [0.0; FIELD];
+        if !middle.is_empty() {
+            let weights = self.weights(row.plans[middle.start / RUN], Part::Mixed, 3 - B, middle.start % RUN);
+            for vector in 0..len.div_ceil(width) {
+                self.inner::<B>(vector * width, [0; 3], &weights).store(&mut inner[RUN + vector * width..]);
+            }
+            let (mut ahead, mut behind) = ([weights[0]; TAPS], [weights[0]; TAPS]);
+            for x in (middle.start / width..middle.end / width).map(|vector| vector * width % LENGTH) {
+                for m in 1..R + 1 {
+                    (ahead[m], behind[m]) =
+                        (F64::load(simd, &inner[RUN + x + m..]), F64::load(simd, &inner[RUN + x - m..]));
+                }
+                self.keep_mixed::<0, B>(Self::odd(&weights, &ahead, &behind), &mut slots[x / RUN], x % RUN);
+            }
+        }
+        for end in [0..middle.start.min(len), middle.end.max(middle.start)..len] {
+            for x in end.step_by(width) {
+                let weights = self.weights(row.plans[x / RUN], Part::Mixed, 3 - B, x % RUN);
+                self.keep_mixed::<0, B>(self.mixed::<0, B>(x, &weights), &mut slots[x / RUN], x % RUN);
+            }
+        }
+    }
+
+    /// The derivative along `A` of the derivative along `B`, for a spacing of 1.
+    #[inline(always)]
+    fn mixed<const A: usize, const B: usize>(&self, x: usize, weights: &Odd<S>) -> F64<S> {
+        let (mut ahead, mut behind) = ([weights[0]; TAPS], [weights[0]; TAPS]);
+        for m in 1..R + 1 {
+            ahead[m] = self.inner::<B>(x, step(A, m as isize), weights);
+            behind[m] = self.inner::<B>(x, step(A, -(m as isize)), weights);
+        }
+        Self::odd(weights, &ahead, &behind)
+    }
+
+    /// The derivative along `B` at `x` moved by `offset`, for a spacing of 1.
+    #[inline(always)]
+    fn inner<const B: usize>(&self, x: usize, mut offset: [isize; 3], weights: &Odd<S>) -> F64<S> {
+        let (mut ahead, mut behind) = ([weights[0]; TAPS], [weights[0]; TAPS]);
+        for m in 1..R + 1 {
+            offset[B] = m as isize;
+            ahead[m] = self.tap(x, offset);
+            offset[B] = -(m as isize);
+            behind[m] = self.tap(x, offset);
+        }
+        Self::odd(weights, &ahead, &behind)
     }
 
     #[inline(always)]
-    fn values(&self, field: usize, [i, j, k]: [isize; 3]) -> &[f64] {
-        let at = (self.at + field % MAX_FIELDS * FIELD).wrapping_add_signed(i + j * ROW as isize);
-        // SAFETY: `Plane::at` clamps its point to the tile, and a plane has room around that for the
-        // widest stencil of every field, which is all that the loops above ask for.
-        unsafe { self.planes[W.wrapping_add_signed(k)].0.get_unchecked(at..at + F64::<S>::LANES) }
+    fn keep_mixed<const A: usize, const B: usize>(&self, unscaled: F64<S>, slots: &mut Slots, lane: usize) {
+        let scale = F64::splat(self.simd, self.scale[A] * self.scale[B]);
+        store(scale * unscaled, &mut slots[Slot::Second(self.field % MAX_FIELDS, pair(A, B)).index()], lane);
+    }
+
+    /// A first derivative, from the values at each distance ahead and behind.
+    #[inline(always)]
+    fn odd(weights: &Odd<S>, ahead: &[F64<S>; TAPS], behind: &[F64<S>; TAPS]) -> F64<S> {
+        let mut sum = weights[1] * (ahead[1] - behind[1]);
+        for m in 2..R + 1 {
+            sum = weights[m].mul_add(ahead[m] - behind[m], sum);
+        }
+        sum
     }
 
     #[inline(always)]
-    fn tap(&self, field: usize, offset: [isize; 3]) -> F64<S> {
-        F64::load(self.simd, self.values(field, offset))
-    }
-
-    #[inline(always)]
-    fn store(&self, value: F64<S>, workspace: &mut Workspace, slot: Slot) {
-        value.store(&mut workspace.slots[slot.index()].0[self.lane..]);
-    }
-
-    #[inline(always)]
-    fn weights(&self, part: Part, axis: usize, factor: F64<S>) -> [F64<S>; TAPS] {
-        let mut weights = [factor; TAPS];
-        for entry in 0..2 * W + 1 {
-            weights[entry] = F64::load(self.simd, &self.plan[part.at(axis, entry)].0[self.lane..]) * factor;
+    fn weights(&self, plan: &Plan, part: Part, axis: usize, lane: usize) -> Odd<S> {
+        let mut weights = [F64::splat(self.simd, 0.0); TAPS / 2];
+        for m in 1..R + 1 {
+            weights[m] = load(self.simd, &plan[part.at(axis, m)], lane);
         }
         weights
     }
 }
 
 #[inline(always)]
-fn step(axis: usize, by: isize) -> [isize; 3] {
-    let mut offset = [0; 3];
-    offset[axis] = by;
-    offset
+fn load<S: Simd>(simd: S, run: &Run, lane: usize) -> F64<S> {
+    F64::load(simd, &run.0[lane.min(RUN - F64::<S>::LANES)..])
 }
 
 #[inline(always)]
-fn both(axis: usize, by: isize, other: usize, other_by: isize) -> [isize; 3] {
-    let mut offset = step(axis, by);
-    offset[other] = other_by;
+fn store<S: Simd>(value: F64<S>, run: &mut Run, lane: usize) {
+    value.store(&mut run.0[lane.min(RUN - F64::<S>::LANES)..]);
+}
+
+#[inline(always)]
+fn step(axis: usize, by: isize) -> [isize; 3] {
+    let mut offset = [0; 3];
+    offset[axis] = by;
     offset
 }

@@ -7,22 +7,19 @@ use std::ops::Range;
 use std::{array, mem};
 
 use bytemuck::{Pod, Zeroable};
-use gridgraft_kernels::bssn::fields::MAX_FIELDS;
-use gridgraft_kernels::bssn::stencil::{self, TAPS};
+
+use gridgraft_kernels::bssn::stencil::{self, Part};
 use gridgraft_kernels::scheme::Scheme;
-use gridgraft_simd::bssn::{Plan, RUN, Run, Slots, lanes, make_plan};
-use gridgraft_simd::{F64, Isa, Simd, dispatch};
+use gridgraft_simd::bssn::{Plan, RUN, Run, make_plan};
+use gridgraft_simd::{Isa, dispatch};
 use parking_lot::Mutex;
 
+use super::row::{Outputs, RUNS, Row, Workspace};
 use super::tile::{BAND, LENGTH, Plane, Tile};
-use crate::cpu::{HostBuffer, prefetch};
+use crate::cpu::HostBuffer;
 use crate::grid::Grid;
 use crate::runtime::{Result, threads};
 
-/// The most runs in a row of a tile.
-const RUNS: usize = LENGTH / RUN;
-/// The most arrays that one sweep writes.
-const MAX_RESULTS: usize = 64;
 /// A task with fewer points costs more to hand to a thread than it saves.
 const LEAST_TASK: usize = 512;
 
@@ -35,79 +32,6 @@ pub struct Sweep<'a> {
     pub parity: &'a [[f64; 3]],
     /// Other arrays that the visitor reads at each point.
     pub also_read: &'a [&'a [f64]],
-}
-
-/// Up to [`LENGTH`] consecutive points along x.
-pub struct Row<'a> {
-    /// The indices of the first point.
-    pub start: [usize; 3],
-    /// Where the points are in an array of the block.
-    pub points: Range<usize>,
-    /// Every field on the planes from w below the row to w above it.
-    pub planes: [&'a Plane; TAPS],
-    /// The number of fields.
-    pub count: usize,
-    /// The row's number within the tile.
-    pub j: usize,
-    /// The plan of each run.
-    pub plans: &'a [&'a Plan],
-    /// The starts of rows in memory that will be needed soon.
-    ahead: &'a [*const f64],
-}
-
-impl Row<'_> {
-    /// Fetches part of what is needed soon. Calling this for every run, once for each of `parts` and with
-    /// arithmetic in between, hides the memory's latency: there are too many streams for the hardware to do so.
-    #[inline(always)]
-    pub fn read_ahead(&self, run: usize, part: usize, parts: usize) {
-        let share = &self.ahead[part * self.ahead.len() / parts..(part + 1) * self.ahead.len() / parts];
-        // A row need not start on a cache line, so the last run asks for one more.
-        for line in run..=run + usize::from(run + 1 == self.plans.len()) {
-            share.iter().for_each(|start| prefetch(start.wrapping_add(RUN * line)));
-        }
-    }
-
-    /// Copies one of the row's runs out of an array of the block. Points past the row's end are zero.
-    #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S, array: &[f64], run: usize, target: &mut Run) {
-        let values = &array[self.points.clone()][RUN * run..];
-        for lane in lanes::<S>() {
-            F64::load_partial(simd, &values[lane.min(values.len())..]).store(&mut target.0[lane..]);
-        }
-    }
-}
-
-/// The part of each output array that belongs to a row.
-pub struct Outputs<'a, 'b> {
-    bands: &'a mut [&'b mut [f64]],
-    points: Range<usize>,
-}
-
-impl Outputs<'_, '_> {
-    /// The row's part of output `n`.
-    #[inline(always)]
-    pub fn get(&mut self, n: usize) -> &mut [f64] {
-        &mut self.bands[n][self.points.clone()]
-    }
-}
-
-/// Memory that a visitor may use as it likes.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Workspace {
-    pub slots: Slots,
-    /// The advection and dissipation of each field.
-    pub transport: [Run; MAX_FIELDS],
-    /// Rows of results. One run is spare, so that they spread over the cache sets.
-    pub results: [[Run; RUNS + 1]; MAX_RESULTS],
-}
-
-impl Workspace {
-    /// Result `n` at the points of `row`.
-    #[inline(always)]
-    pub fn result(&mut self, n: usize, row: &Row) -> &mut [f64] {
-        &mut bytemuck::cast_slice_mut(&mut self.results[n])[..row.points.len()]
-    }
 }
 
 /// The plans of a row's runs. They change only near the edges of the block.
@@ -279,6 +203,16 @@ impl Sweep<'_> {
             .map(|room| room.min(self.span()))
     }
 
+    /// Puts the spacing into the weights of the first and second derivatives.
+    fn scale(&self, plan: &mut Plan) {
+        for (axis, scale) in self.grid.spacing.map(f64::recip).into_iter().enumerate() {
+            for (part, factor) in [(Part::First, scale), (Part::Second, scale * scale)] {
+                let weights = &mut plan[part.at(axis, 0)..][..self.scheme.ghost_width];
+                bytemuck::cast_slice_mut::<_, f64>(weights).iter_mut().for_each(|weight| *weight *= factor);
+            }
+        }
+    }
+
     /// Makes the plans for a row with this room in y and z, and says which one each run has.
     fn plan(&self, x: Range<usize>, [y, z]: [[usize; 3]; 2], plans: &mut Plans) -> [usize; RUNS] {
         let (mut plan_of_run, mut latest) = ([0; RUNS], None);
@@ -292,6 +226,7 @@ impl Sweep<'_> {
                 [along_x, [y; RUN], [z; RUN]].map(|axis| Run(axis.map(|room| room[kind] as f64)))
             });
             make_plan(self.isa, self.scheme.ghost_width, &room, &mut plans.0[run]);
+            self.scale(&mut plans.0[run]);
             plan_of_run[run] = run;
         }
         plan_of_run

@@ -29,11 +29,11 @@ pub const ROW: usize = MAX_FIELDS * FIELD + RUN;
 pub struct Plane(pub [f64; (BAND + TAPS) * ROW]);
 
 impl Plane {
-    /// Where the first field of the tile's point `(i, j)` is stored. The clamps let the compiler see
-    /// that every tap is in bounds.
+    /// Where the tile's row `j` of a field starts.
     #[inline(always)]
-    pub fn at(i: usize, j: usize) -> usize {
-        (j.min(BAND - 1) + TAPS / 2) * ROW + RUN + i.min(LENGTH - 1)
+    pub fn at(j: usize, field: usize) -> usize {
+        assert!(j < BAND && field < MAX_FIELDS);
+        (j + TAPS / 2) * ROW + field * FIELD + RUN
     }
 }
 
