@@ -1,7 +1,9 @@
 // One block of cells, resident in the library. Each call of a legacy symbol is in this file.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -164,7 +166,9 @@ public:
     std::array<double, 9> parity;
     for (int i = 0; i < 9; i++) parity[i] = GRIDGRAFT_BSSN_PARITY[3 * which[i / 3] + i % 3];
     const auto [x, y, z] = grid.centre(box.lo);
-    const double h = grid.spacing;
+    // On a lattice of a millionth of a cell, the point's place in any block is exact.
+    const double h = grid.spacing, lattice = h * 0x1p-20;
+    for (double &coordinate : point) coordinate = std::round(coordinate / lattice) * lattice;
     std::array<double, 3> values;
     check(bssn_cuda_interp_state_point3(this, extent(), which[0], which[1], which[2], x, y, z, h, h,
                                         h, point[0], point[1], point[2], 2 * ghost_width,

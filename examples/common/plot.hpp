@@ -70,7 +70,7 @@ public:
       if (name.empty()) continue;
       mark(svg, {{legend, 40}, {legend + 9, 40}, {legend + 18, 40}}, colour, style);
       text(svg, legend + 26, 44, "") << escape(name) << "</text>\n";
-      legend += 44 + 6.5 * name.size();
+      legend += 44 + 7.2 * name.size();
     }
   }
 

@@ -79,7 +79,8 @@ void puncture(int argc, char **argv) {
   make_output_folder(output);
 
   const Int3 reach{resolution, resolution, resolution};
-  Mesh mesh({levels, reach, 2.5 / resolution, symmetry, 1.0, end_time},
+  const double longest_step = 1;
+  Mesh mesh({levels, reach, 2.5 / resolution, symmetry, longest_step, end_time},
             brill_lindquist({{1.0, {0, 0, 0}}}));
   Curve constraint;
   evolve(mesh, [&] { constraint.push_back({mesh.time(), constraint_norm(mesh)}); });
