@@ -6,7 +6,7 @@
 DEMO := $(BUILD)/demo
 DEMO_FLAGS = -std=c++17 -O2 -ffp-contract=off $(WARNINGS) -Iinclude $(CXXFLAGS)
 DEMO_HEADERS := $(wildcard examples/common/*.hpp examples/puncture/*.hpp examples/binary/*.hpp include/*.h)
-DEMO_NAMES := puncture
+DEMO_NAMES := puncture binary
 DEMO_SERIAL := $(DEMO_NAMES:%=$(DEMO)/%)
 DEMO_PARALLEL := $(DEMO_NAMES:%=$(DEMO)/%-mpi)
 DEMO_LIB := $(if $(PREBUILT),FORCE,$(LIB))
@@ -16,8 +16,11 @@ MPIRUN ?= mpirun --bind-to none
 NVCC ?= nvcc
 run_demo = $(if $(RANKS),$(MPIRUN) -np $(RANKS)) $< --output $(DEMO) $(ARGS)
 
-.PHONY: demo demo-legacy test-demo test-demo-ranks
+.PHONY: demo demo-binary demo-legacy test-demo test-demo-ranks test-demo-binary
 demo: $(DEMO)/puncture$(if $(RANKS),-mpi)
+	$(run_demo)
+
+demo-binary: $(DEMO)/binary$(if $(RANKS),-mpi)
 	$(run_demo)
 
 $(DEMO_SERIAL): %: %.o $(DEMO_LIB)
@@ -57,3 +60,7 @@ test-demo: $(DEMO)/puncture
 test-demo-ranks: $(DEMO_SERIAL) $(DEMO_PARALLEL)
 	MPIRUN='$(MPIRUN)' examples/common/check-ranks $(DEMO)/puncture --resolution 15 --levels 4 --end-time 2
 	MPIRUN='$(MPIRUN)' examples/common/check-ranks $(DEMO)/puncture --resolution 14 --levels 3 --end-time 1 --symmetry none
+	MPIRUN='$(MPIRUN)' examples/common/check-ranks $(DEMO)/binary --end-time 1
+
+test-demo-binary: $(DEMO)/binary
+	examples/binary/check $< $(DEMO)/check/binary
