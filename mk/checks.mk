@@ -27,4 +27,4 @@ $(VENV)/installed: .ci/requirements.txt
 
 check-kernels: $(VENV)/installed
 	GRIDGRAFT_NVRTC=$$(find $(abspath $(VENV))/lib -name 'libnvrtc.so.*') \
-		$(CARGO) run --release $(CARGO_FLAGS) --example check-kernels
+		$(CARGO) run --release $(CARGO_FLAGS) --example check-kernels -- $(ARGS)

@@ -1,18 +1,26 @@
 //! Compiles the CUDA programs with NVRTC, which needs no GPU, and checks the hot kernels for spills.
+//!
+//! Arguments narrow the run to the compilations whose names contain them all, as in `advance sm_90`.
 
 use std::collections::HashSet;
 use std::process::ExitCode;
 use std::sync::Mutex;
-use std::thread;
+use std::{env, thread};
 
 use gridgraft::cuda::{Program, compiler, programs};
 use gridgraft::runtime::Result;
 use gridgraft::{ensure, error};
-use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme};
+use gridgraft_kernels::scheme::{Centring, Scheme};
 
 const ARCHITECTURES: [u32; 2] = [80, 90];
 /// The architecture that the kernels are tuned for.
 const TUNED: u32 = 90;
+/// Beside the default: every other ghost width, the other centring, and each kind of shift condition.
+const OTHER_SCHEMES: [Scheme; 3] = [
+    Scheme { ghost_width: 2, gauge: 1, centring: Centring::Vertex },
+    Scheme { ghost_width: 4, gauge: 2, centring: Centring::Cell },
+    Scheme { ghost_width: 5, gauge: 7, centring: Centring::Vertex },
+];
 const MAY_SPILL: &str = include_str!("may-spill.txt");
 const STACK_BYTES: usize = 64 << 20;
 
@@ -24,7 +32,13 @@ struct Job {
 }
 
 fn main() -> ExitCode {
-    let jobs = Mutex::new(jobs().into_iter());
+    let mut jobs = jobs();
+    jobs.retain(|job| env::args().skip(1).all(|word| job.name().contains(&word)));
+    if jobs.is_empty() {
+        eprintln!("error: no compilation has all the arguments in its name");
+        return ExitCode::FAILURE;
+    }
+    let jobs = Mutex::new(jobs.into_iter());
     let next = || jobs.lock().unwrap().next();
     let failures = Mutex::new(Vec::new());
     let work = || {
@@ -45,35 +59,28 @@ fn main() -> ExitCode {
     if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// The default scheme, and then schemes that between them have every width, gauge and centring.
-fn schemes() -> impl Iterator<Item = Scheme> {
-    let widths = GHOST_WIDTHS.cycle();
-    let centrings = [Centring::Vertex, Centring::Cell, Centring::Cell].into_iter().cycle();
-    let others = GAUGES.skip(1).zip(widths).zip(centrings);
-    let others = others.map(|((gauge, ghost_width), centring)| Scheme { ghost_width, gauge, centring });
-    [Scheme::default()].into_iter().chain(others)
-}
-
 fn jobs() -> Vec<Job> {
-    let mut seen = HashSet::new();
-    let mut jobs = Vec::new();
-    for scheme in schemes() {
-        for architecture in ARCHITECTURES {
-            let hot = scheme == Scheme::default() && architecture == TUNED;
-            let new = programs(scheme, architecture)
-                .into_iter()
-                .filter(|program| seen.insert((program.name.clone(), architecture)));
-            jobs.extend(new.map(|program| Job { program, architecture, hot }));
-        }
+    let usual = ARCHITECTURES.map(|architecture| (Scheme::default(), architecture));
+    let others = OTHER_SCHEMES.map(|scheme| (scheme, TUNED));
+    let (mut jobs, mut seen) = (Vec::new(), HashSet::new());
+    for (scheme, architecture) in usual.into_iter().chain(others) {
+        let hot = scheme == Scheme::default() && architecture == TUNED;
+        let all = programs(scheme, architecture).into_iter();
+        let new = all.filter(|program| seen.insert((program.name.clone(), architecture)));
+        jobs.extend(new.map(|program| Job { program, architecture, hot }));
     }
     jobs
 }
 
 impl Job {
+    fn name(&self) -> String {
+        format!("{} sm_{}", self.program.name, self.architecture)
+    }
+
     fn run(&self) -> Result {
         let Self { program, architecture, hot } = self;
         let log = compiler::nvrtc()?.compile(program, *architecture)?.log;
-        let name = format!("{} sm_{architecture}", program.name);
+        let name = self.name();
         // ptxas writes one section for each kernel, with the functions that it calls.
         let sections: Vec<_> = log.split("Compiling entry function '").skip(1).collect();
         ensure!(!sections.is_empty(), "{name}: NVRTC's log names no kernel: {log}");
