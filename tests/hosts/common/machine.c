@@ -1,13 +1,18 @@
 #include <dlfcn.h>
+#include <fenv.h>
 
 #include "host.h"
 
 // Calls a function of the CUDA driver whose arguments are all integers or pointers.
 static void driver(const char* name, uintptr_t first, uintptr_t second, uintptr_t third) {
+    // What the driver does to the floating-point flags must not be laid at gridgraft's door.
+    fenv_t environment;
+    feholdexcept(&environment);
     void* library = dlopen("libcuda.so.1", RTLD_NOW);
     CHECK(library);
     int (*function)(uintptr_t, uintptr_t, uintptr_t) = dlsym(library, name);
     CHECK(function && function(first, second, third) == 0);
+    fesetenv(&environment);
 }
 
 bool runs_on_gpu(void) { return strncmp(gridgraft_backend(), "cuda", 4) == 0; }
