@@ -14,8 +14,12 @@ pub const RUN: usize = 8;
 #[repr(C, align(64))]
 pub struct Run(pub [f64; RUN]);
 
-/// Every [`Slot`] of a run.
-pub type Slots = [Run; Slot::COUNT];
+/// The fields and their derivatives at a run: the slots for which [`Slot::is_jet`] holds. The length
+/// is odd, so that an array of these spreads over the cache's sets.
+pub type Jets = [Run; Slot::JETS | 1];
+
+/// The other slots of a run.
+pub type Slots = [Run; Slot::OTHERS];
 
 /// The stencil weights of a run.
 pub type Plan = [Run; PLAN_LENGTH];
@@ -23,8 +27,8 @@ pub type Plan = [Run; PLAN_LENGTH];
 /// The printed form of a step.
 #[derive(Clone, Copy, Debug)]
 pub struct Routine {
-    /// Reads the step's inputs from the slots, and writes its outputs to them.
-    pub run: fn(Isa, &mut Slots),
+    /// Reads the step's inputs, and writes its outputs to the slots.
+    pub run: fn(Isa, &Jets, &mut Slots),
     /// The fields whose first derivatives it reads, as a bit for each.
     pub first: u32,
     /// The same for second derivatives.
@@ -68,7 +72,7 @@ mod printed {
 
     use gridgraft_kernels::bssn::{Matter, Step};
 
-    use super::{Routine, Slots, lanes};
+    use super::{Jets, Routine, Slots, lanes};
     use crate::{F64, Simd, dispatch};
 
     include!(concat!(env!("OUT_DIR"), "/bssn.rs"));

@@ -79,10 +79,19 @@ impl Slot {
         starts
     };
 
-    /// The number of slots.
-    pub const COUNT: usize = Self::STARTS[14];
+    /// The number of slots for which [`Slot::is_jet`] holds.
+    pub const JETS: usize = Self::STARTS[3];
 
-    /// Its place in an array of all slots.
+    /// The number of the others.
+    pub const OTHERS: usize = Self::STARTS[14] - Self::JETS;
+
+    /// Whether it is a field or one of its derivatives.
+    #[inline(always)]
+    pub const fn is_jet(self) -> bool {
+        matches!(self, Self::Value(_) | Self::First(..) | Self::Second(..))
+    }
+
+    /// Its place among the jets, or among the others.
     #[inline(always)]
     pub const fn index(self) -> usize {
         let (kind, offset) = match self {
@@ -101,7 +110,7 @@ impl Slot {
             Self::Constraint(n) => (12, n),
             Self::Weyl(n) => (13, n),
         };
-        Self::STARTS[kind] + offset
+        Self::STARTS[kind] + offset - if self.is_jet() { 0 } else { Self::JETS }
     }
 }
 

@@ -8,7 +8,7 @@ use gridgraft_simd::bssn::{RUN, Routine, Run, Slots, lanes, routine};
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
 use super::Inputs;
-use super::row::{Row, Workspace};
+use super::row::{RUNS, Row, Workspace};
 use super::stencils::Stencils;
 use crate::bssn::Problem;
 
@@ -20,14 +20,16 @@ pub struct Chain<'a> {
     parameters: [f64; Parameter::COUNT],
     stencils: Stencils,
     routines: Vec<Routine>,
+    /// The indices of the slots to keep.
+    results: Vec<usize>,
 }
 
 impl<'a> Chain<'a> {
-    /// A chain of `steps`. If they give rates, it adds advection and dissipation to those.
-    pub fn new(isa: Isa, problem: &'a Problem, inputs: Inputs<'a>, steps: &[Step]) -> Self {
+    /// A chain of `steps` that keeps `results`. Rates come first, in order, and get their transport added.
+    pub fn new(isa: Isa, problem: &'a Problem, inputs: Inputs<'a>, steps: &[Step], results: &[Slot]) -> Self {
         let Problem { grid, physics } = problem;
         let routines: Vec<_> = steps.iter().map(|&step| routine(step)).collect();
-        let has_rates = steps.contains(&Step::Evolution);
+        let has_rates = results.first() == Some(&Slot::Rate(0));
         let stencils = Stencils {
             first: routines.iter().fold(0, |mask, routine| mask | routine.first),
             second: routines.iter().fold(0, |mask, routine| mask | routine.second),
@@ -35,22 +37,34 @@ impl<'a> Chain<'a> {
             dissipation: physics.dissipation.max(0.0),
             ..Stencils::on(grid, physics.scheme.ghost_width)
         };
-        Self { isa, problem, inputs, parameters: physics.parameters(), stencils, routines }
+        Self {
+            isa,
+            problem,
+            inputs,
+            parameters: physics.parameters(),
+            stencils,
+            routines,
+            results: results.iter().map(|slot| slot.index()).collect(),
+        }
     }
 
-    /// Fills the workspace with the slots and the whole rates of `row`.
+    /// Fills the workspace with the results along `row`.
     pub fn evaluate(&self, row: &Row, workspace: &mut Workspace) {
         let shift = array::from_fn(|axis| self.inputs.state[SHIFT + axis]);
         self.stencils.apply(self.isa, row, Some(shift), workspace);
+        for (slot, parameter) in workspace.slots[Slot::Parameter(0).index()..].iter_mut().zip(self.parameters)
+        {
+            *slot = Run([parameter; RUN]);
+        }
         let runs = row.plans.len();
         for run in 0..runs {
             // The stencils have fetched the first half.
             row.read_ahead(runs + run, 2 * runs);
-            dispatch!(self.isa, |simd| self.load_inputs(simd, row, run, &mut workspace.slots[run]));
-            self.routines.iter().for_each(|routine| (routine.run)(self.isa, &mut workspace.slots[run]));
-            if self.stencils.transported != 0 {
-                dispatch!(self.isa, |simd| self.add_rates(simd, run, workspace));
-            }
+            dispatch!(self.isa, |simd| self.load_inputs(simd, row, run, &mut workspace.slots));
+            self.routines
+                .iter()
+                .for_each(|routine| (routine.run)(self.isa, &workspace.jets[run], &mut workspace.slots));
+            dispatch!(self.isa, |simd| self.keep_results(simd, run, workspace));
         }
     }
 
@@ -62,9 +76,7 @@ impl<'a> Chain<'a> {
                 row.load(simd, source, RUN * run + lane).store(&mut slot.0[lane..]);
             }
         }
-        for (slot, parameter) in slots[Slot::Parameter(0).index()..].iter_mut().zip(self.parameters) {
-            *slot = Run([parameter; RUN]);
-        }
+
         for axis in (0..3).filter(|_| physics.needs_black_holes()) {
             let index = |lane| row.start[axis] + if axis == 0 { RUN * run + lane } else { 0 };
             slots[Slot::Position(axis).index()] =
@@ -73,16 +85,16 @@ impl<'a> Chain<'a> {
     }
 
     #[inline(always)]
-    fn add_rates<S: Simd>(&self, simd: S, run: usize, workspace: &mut Workspace) {
-        let sources = &workspace.slots[run][Slot::Rate(0).index()..][..self.inputs.state.len()];
-        for (field, (rates, source)) in workspace.rates.iter_mut().zip(sources).enumerate() {
-            if self.stencils.transported >> field & 1 == 0 {
-                rates[run] = *source;
+    fn keep_results<S: Simd>(&self, simd: S, run: usize, workspace: &mut Workspace) {
+        for (n, (results, &slot)) in workspace.results.iter_mut().zip(&self.results).enumerate() {
+            let (result, value) = (&mut results[run % RUNS], &workspace.slots[slot]);
+            if u64::from(self.stencils.transported) >> n & 1 == 0 {
+                *result = *value;
                 continue;
             }
             for lane in lanes::<S>() {
-                let rate = &mut rates[run].0[lane..];
-                (F64::load(simd, &source.0[lane..]) + F64::load(simd, rate)).store(rate);
+                let transport = &mut result.0[lane..];
+                (F64::load(simd, &value.0[lane..]) + F64::load(simd, transport)).store(transport);
             }
         }
     }

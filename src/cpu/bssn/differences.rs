@@ -48,7 +48,7 @@ impl Field<'_> {
         let stencils = Stencils { transported: 1, dissipation, ..self.stencils() };
         self.sweep(vec![rate], |row, workspace, outputs| {
             stencils.apply(self.isa, row, shift, workspace);
-            outputs.get(0).iter_mut().zip(workspace.rate(0, row)).for_each(|(rate, term)| *rate += *term);
+            outputs.get(0).iter_mut().zip(workspace.result(0, row)).for_each(|(rate, term)| *rate += *term);
         })
     }
 
@@ -59,7 +59,11 @@ impl Field<'_> {
     fn derivatives(&self, stencils: Stencils, results: &[Slot], outputs: Vec<&mut [f64]>) -> Result {
         self.sweep(outputs, |row, workspace, outputs| {
             stencils.apply(self.isa, row, None, workspace);
-            dispatch!(self.isa, |simd| outputs.write(simd, workspace, results));
+            dispatch!(self.isa, |simd| {
+                for (n, slot) in results.iter().enumerate() {
+                    outputs.write_runs(simd, n, |run| &workspace.jets[run][slot.index()]);
+                }
+            });
         })
     }
 

@@ -6,6 +6,7 @@
 mod advance;
 mod chain;
 pub mod differences;
+mod plans;
 mod row;
 mod stencils;
 mod sweep;
@@ -43,7 +44,7 @@ impl<'a> Inputs<'a> {
     }
 }
 
-/// Runs `steps` at every point, and writes each of `results` to its array.
+/// Runs `steps` at every point, and writes each of `results` to its array. Rates come first, in order.
 pub fn evaluate(
     isa: Isa,
     problem: &Problem,
@@ -52,9 +53,9 @@ pub fn evaluate(
     results: Vec<Slot>,
     outputs: Vec<&mut [f64]>,
 ) -> Result {
-    let chain = Chain::new(isa, problem, inputs, steps);
+    let chain = Chain::new(isa, problem, inputs, steps, &results);
     inputs.sweep(isa, problem, inputs.sources).run(outputs, |row, workspace, outputs| {
         chain.evaluate(row, workspace);
-        dispatch!(isa, |simd| outputs.write(simd, workspace, &results));
+        dispatch!(isa, |simd| outputs.write(simd, &workspace.results));
     })
 }

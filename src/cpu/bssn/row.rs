@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use gridgraft_kernels::bssn::Slot;
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::bssn::stencil::TAPS;
-use gridgraft_simd::bssn::{Plan, RUN, Run, Slots, lanes};
+use gridgraft_simd::bssn::{Jets, Plan, RUN, Run, Slots, lanes};
 use gridgraft_simd::{F64, Simd};
 
 use super::tile::{LENGTH, Plane};
@@ -22,12 +21,12 @@ pub struct Row<'a> {
     /// Where the points are in an array of the block.
     pub points: Range<usize>,
     /// The planes of the tile, from the lowest that a stencil reads to the highest.
-    pub planes: [&'a Plane; TAPS],
+    pub planes: &'a [&'a Plane; TAPS],
     /// The number of fields.
     pub count: usize,
     /// The row's number within the tile.
     pub j: usize,
-    /// The plan of each run. Its first and second derivatives are scaled by the spacing.
+    /// The plan of each run.
     pub plans: &'a [&'a Plan],
     /// The starts of rows in memory that will be needed soon.
     pub ahead: &'a [*const f64],
@@ -38,6 +37,9 @@ impl Row<'_> {
     /// so a visitor calls this for each of `parts`, with arithmetic in between.
     #[inline(always)]
     pub fn read_ahead(&self, part: usize, parts: usize) {
+        if self.ahead.is_empty() {
+            return;
+        }
         for start in &self.ahead[part * self.ahead.len() / parts..(part + 1) * self.ahead.len() / parts] {
             // A row need not start on a cache line, so it may touch one more.
             (0..self.plans.len() + 1).for_each(|line| prefetch(start.wrapping_add(RUN * line)));
@@ -71,48 +73,49 @@ impl Outputs<'_, '_> {
         [&mut first[self.points.clone()], &mut second[self.points.clone()]]
     }
 
-    /// Writes each of `results` to the output of the same number.
+    /// Writes each row of `results` to the output of the same number.
     #[inline(always)]
-    pub fn write<S: Simd>(&mut self, simd: S, workspace: &Workspace, results: &[Slot]) {
-        for (n, &slot) in results.iter().enumerate() {
-            let (runs, distance) = workspace.runs_of(slot);
-            let (whole, tail) = self.get(n).as_chunks_mut::<RUN>();
-            for (run, target) in whole.iter_mut().enumerate() {
-                *target = runs[run * distance].0;
-            }
-            let len = tail.len();
-            for lane in lanes::<S>().take_while(|&lane| lane < len) {
-                F64::load(simd, &runs[whole.len() * distance].0[lane..]).store_partial(&mut tail[lane..]);
-            }
+    pub fn write<S: Simd>(&mut self, simd: S, results: &[[Run; RUNS]]) {
+        for (n, runs) in results[..self.bands.len()].iter().enumerate() {
+            self.write_runs(simd, n, |run| &runs[run]);
+        }
+    }
+
+    /// Writes output `n` from the values of each run.
+    #[inline(always)]
+    pub fn write_runs<'r, S: Simd>(&mut self, simd: S, n: usize, values: impl Fn(usize) -> &'r Run) {
+        let (whole, tail) = self.get(n).as_chunks_mut::<RUN>();
+        for (run, target) in whole.iter_mut().enumerate().take(RUNS) {
+            *target = values(run).0;
+        }
+        let len = tail.len();
+        for lane in lanes::<S>().take_while(|&lane| lane < len) {
+            F64::load(simd, &values(whole.len()).0[lane..]).store_partial(&mut tail[lane..]);
         }
     }
 }
+
+/// The most arrays that a chain gives.
+const MAX_RESULTS: usize = 2 * MAX_FIELDS;
 
 /// A thread's values along a row.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Workspace {
-    /// The slots of each run.
-    pub slots: [Slots; RUNS],
-    /// Each field's transport, and in the end its whole rate.
-    pub rates: [[Run; RUNS]; MAX_FIELDS],
+    /// The fields and their derivatives, for each run.
+    pub jets: [Jets; RUNS],
+    /// The other slots, for the run at hand.
+    pub slots: Slots,
+    /// The results of a chain. The stencils leave each field's transport at the field's number.
+    pub results: [[Run; RUNS]; MAX_RESULTS],
     /// The weights of the transport, for each run, axis and tap.
     pub merged: [[[Run; TAPS]; 3]; RUNS],
 }
 
 impl Workspace {
-    /// The whole rate of a field at the points of `row`.
+    /// Result `n` at the points of `row`.
     #[inline(always)]
-    pub fn rate(&mut self, field: usize, row: &Row) -> &mut [f64] {
-        &mut bytemuck::cast_slice_mut(&mut self.rates[field])[..row.points.len()]
-    }
-
-    /// Runs that start with the first of `slot`, and how far apart its runs are. A rate is the whole rate.
-    #[inline(always)]
-    fn runs_of(&self, slot: Slot) -> (&[Run], usize) {
-        match slot {
-            Slot::Rate(field) => (&self.rates[field], 1),
-            _ => (&self.slots.as_flattened()[slot.index()..], Slot::COUNT),
-        }
+    pub fn result(&mut self, n: usize, row: &Row) -> &mut [f64] {
+        &mut bytemuck::cast_slice_mut(&mut self.results[n])[..row.points.len()]
     }
 }

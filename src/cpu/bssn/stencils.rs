@@ -4,7 +4,7 @@ use gridgraft_kernels::bssn::Slot;
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::bssn::stencil::{Part, TAPS, span};
 use gridgraft_kernels::tensor::pair;
-use gridgraft_simd::bssn::{Plan, RUN, Run, Slots, lanes};
+use gridgraft_simd::bssn::{Jets, Plan, RUN, Run, lanes};
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
 use super::row::{RUNS, Row, Workspace};
@@ -34,7 +34,7 @@ impl Stencils {
         Self { scale: grid.spacing.map(f64::recip), width, ..Self::default() }
     }
 
-    /// Fills the slots of the fields' values and derivatives, and sets their rates to their transport.
+    /// Fills in the fields' values and derivatives, and works out their transport.
     /// `shift` holds the advecting velocity on the whole block, if there is one.
     pub fn apply(&self, isa: Isa, row: &Row, shift: Option<[&[f64]; 3]>, workspace: &mut Workspace) {
         match self.width {
@@ -60,7 +60,7 @@ impl Stencils {
         for field in 0..row.count.min(MAX_FIELDS) {
             let line = Line::<S, R, W> {
                 simd,
-                planes: row.planes,
+                planes: *row.planes,
                 at: Plane::at(row.j, field),
                 field,
                 scale: self.scale,
@@ -72,10 +72,11 @@ impl Stencils {
                 [true, true, true] => line.along_axes(row.plans, workspace, [true, true, true]),
                 [true, true, false] => line.along_axes(row.plans, workspace, [true, true, false]),
                 [true, false, false] => line.along_axes(row.plans, workspace, [true, false, false]),
+                [false, true, false] => line.along_axes(row.plans, workspace, [false, true, false]),
                 other => line.along_axes(row.plans, workspace, other),
             }
             if wanted(self.second) {
-                line.across_axes(row, &mut workspace.slots);
+                line.across_axes(row, &mut workspace.jets);
             }
         }
     }
@@ -150,12 +151,17 @@ impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
     #[inline(always)]
     fn along_axes(&self, plans: &[&Plan], workspace: &mut Workspace, [transport, first, second]: [bool; 3]) {
         let (simd, field) = (self.simd, self.field % MAX_FIELDS);
+        let [mut scale, mut scale_squared] = [[F64::splat(simd, 0.0); 3]; 2];
+        for axis in 0..3 {
+            scale[axis] = F64::splat(simd, self.scale[axis]);
+            scale_squared[axis] = scale[axis] * scale[axis];
+        }
         for run in 0..plans.len().min(RUNS) {
-            let (plan, slots, merged) = (plans[run], &mut workspace.slots[run], &workspace.merged[run]);
+            let (plan, jets, merged) = (plans[run], &mut workspace.jets[run], &workspace.merged[run]);
             for lane in lanes::<S>() {
                 let x = RUN * run + lane;
                 let centre = self.tap(x, [0; 3]);
-                store(centre, &mut slots[Slot::Value(field).index()], lane);
+                store(centre, &mut jets[Slot::Value(field).index()], lane);
                 let mut moved = [F64::splat(simd, 0.0); 3];
                 for axis in 0..3 {
                     let (mut ahead, mut behind) = ([centre; TAPS], [centre; TAPS]);
@@ -174,7 +180,7 @@ impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
                     }
                     if first {
                         let sum = Self::odd(&self.weights(plan, Part::First, axis, lane), &ahead, &behind);
-                        store(sum, &mut slots[Slot::First(field, axis).index()], lane);
+                        store(scale[axis] * sum, &mut jets[Slot::First(field, axis).index()], lane);
                     }
                     if second {
                         let mut sum = load(simd, &plan[Part::Second.at(axis, 0)], lane) * centre;
@@ -182,11 +188,15 @@ impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
                             sum = load(simd, &plan[Part::Second.at(axis, m)], lane)
                                 .mul_add(ahead[m] + behind[m], sum);
                         }
-                        store(sum, &mut slots[Slot::Second(field, pair(axis, axis)).index()], lane);
+                        store(
+                            scale_squared[axis] * sum,
+                            &mut jets[Slot::Second(field, pair(axis, axis)).index()],
+                            lane,
+                        );
                     }
                 }
                 if transport {
-                    store(moved[0] + moved[1] + moved[2], &mut workspace.rates[field][run], lane);
+                    store(moved[0] + moved[1] + moved[2], &mut workspace.results[field][run], lane);
                 }
             }
         }
@@ -194,14 +204,14 @@ impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
 
     /// The three mixed derivatives.
     #[inline(always)]
-    fn across_axes(&self, row: &Row, slots: &mut [Slots; RUNS]) {
-        self.across_x::<1>(row, slots);
-        self.across_x::<2>(row, slots);
-        for (run, (plan, slots)) in row.plans.iter().zip(slots).enumerate() {
+    fn across_axes(&self, row: &Row, jets: &mut [Jets; RUNS]) {
+        self.across_x::<1>(row, jets);
+        self.across_x::<2>(row, jets);
+        for (run, (plan, jets)) in row.plans.iter().zip(jets).enumerate() {
             for lane in lanes::<S>() {
                 let derivative =
                     self.mixed::<1, 2>(RUN * run + lane, &self.weights(plan, Part::Mixed, 0, lane));
-                self.keep_mixed::<1, 2>(derivative, slots, lane);
+                self.keep_mixed::<1, 2>(derivative, jets, lane);
             }
         }
     }
@@ -211,7 +221,7 @@ impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
     /// Away from the row's ends all points have the same weights, so they share the inner derivative.
     /// That is the same arithmetic as at the ends, in a quarter of the time.
     #[inline(always)]
-    fn across_x<const B: usize>(&self, row: &Row, slots: &mut [Slots; RUNS]) {
+    fn across_x<const B: usize>(&self, row: &Row, jets: &mut [Jets; RUNS]) {
         let (simd, width, len) = (self.simd, F64::<S>::LANES, row.points.len().min(LENGTH));
         let middle = R.next_multiple_of(width)..len.saturating_sub(R) / width * width;
         let mut inner = [0.0; FIELD];
@@ -226,13 +236,13 @@ impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
                     (ahead[m], behind[m]) =
                         (F64::load(simd, &inner[RUN + x + m..]), F64::load(simd, &inner[RUN + x - m..]));
                 }
-                self.keep_mixed::<0, B>(Self::odd(&weights, &ahead, &behind), &mut slots[x / RUN], x % RUN);
+                self.keep_mixed::<0, B>(Self::odd(&weights, &ahead, &behind), &mut jets[x / RUN], x % RUN);
             }
         }
         for end in [0..middle.start.min(len), middle.end.max(middle.start)..len] {
             for x in end.step_by(width) {
                 let weights = self.weights(row.plans[x / RUN], Part::Mixed, 3 - B, x % RUN);
-                self.keep_mixed::<0, B>(self.mixed::<0, B>(x, &weights), &mut slots[x / RUN], x % RUN);
+                self.keep_mixed::<0, B>(self.mixed::<0, B>(x, &weights), &mut jets[x / RUN], x % RUN);
             }
         }
     }
@@ -262,9 +272,9 @@ impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
     }
 
     #[inline(always)]
-    fn keep_mixed<const A: usize, const B: usize>(&self, unscaled: F64<S>, slots: &mut Slots, lane: usize) {
+    fn keep_mixed<const A: usize, const B: usize>(&self, unscaled: F64<S>, jets: &mut Jets, lane: usize) {
         let scale = F64::splat(self.simd, self.scale[A] * self.scale[B]);
-        store(scale * unscaled, &mut slots[Slot::Second(self.field % MAX_FIELDS, pair(A, B)).index()], lane);
+        store(scale * unscaled, &mut jets[Slot::Second(self.field % MAX_FIELDS, pair(A, B)).index()], lane);
     }
 
     /// A first derivative, from the values at each distance ahead and behind.

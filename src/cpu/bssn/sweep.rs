@@ -6,14 +6,13 @@
 use std::ops::Range;
 use std::{array, mem};
 
-use bytemuck::{Pod, Zeroable};
-
-use gridgraft_kernels::bssn::stencil::{self, Part};
+use gridgraft_kernels::bssn::stencil;
 use gridgraft_kernels::scheme::Scheme;
-use gridgraft_simd::bssn::{Plan, RUN, Run, make_plan};
+use gridgraft_simd::bssn::RUN;
 use gridgraft_simd::{Isa, dispatch};
 use parking_lot::Mutex;
 
+use super::plans::{Kind, Plans, Room};
 use super::row::{Outputs, RUNS, Row, Workspace};
 use super::tile::{BAND, LENGTH, Plane, Tile};
 use crate::cpu::HostBuffer;
@@ -34,38 +33,31 @@ pub struct Sweep<'a> {
     pub also_read: &'a [&'a [f64]],
 }
 
-/// The plans of a row's runs. They change only near the edges of the block.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Plans([Plan; RUNS]);
-
 /// The memory of one thread, which is kept between sweeps.
-struct Scratch(HostBuffer);
+struct Scratch {
+    /// The workspace, and then the ring of planes.
+    memory: HostBuffer,
+    plans: Plans,
+}
 
 static SCRATCHES: Mutex<Vec<Scratch>> = Mutex::new(Vec::new());
 
 impl Scratch {
     fn take(planes: usize) -> Result<Self> {
-        let len = (size_of::<(Workspace, Plans)>() + planes * size_of::<Plane>()) / size_of::<f64>();
-        let kept = SCRATCHES.try_lock().and_then(|mut kept| kept.pop()).filter(|kept| kept.0.len() >= len);
-        kept.map_or_else(|| HostBuffer::new(len).map(Self), Ok)
+        let len = (size_of::<Workspace>() + planes * size_of::<Plane>()) / size_of::<f64>();
+        let kept = SCRATCHES.lock().pop().filter(|kept| kept.memory.len() >= len);
+        kept.map_or_else(|| Ok(Self { memory: HostBuffer::new(len)?, plans: Plans::default() }), Ok)
     }
 
-    fn keep(self) {
-        if let Some(mut kept) = SCRATCHES.try_lock() {
-            kept.push(self);
-        }
+    fn keep(mut self) {
+        self.plans.trim();
+        SCRATCHES.lock().push(self);
     }
 
-    fn parts(&mut self) -> (&mut Workspace, &mut Plans, &mut [Plane]) {
-        let (workspace, rest) =
-            bytemuck::cast_slice_mut::<_, u8>(&mut self.0).split_at_mut(size_of::<Workspace>());
-        let (plans, planes) = rest.split_at_mut(size_of::<Plans>());
-        (
-            bytemuck::from_bytes_mut(workspace),
-            bytemuck::from_bytes_mut(plans),
-            bytemuck::cast_slice_mut(planes),
-        )
+    fn parts(&mut self) -> (&mut Workspace, &mut [Plane], &mut Plans) {
+        let (workspace, planes) =
+            bytemuck::cast_slice_mut::<_, u8>(&mut self.memory).split_at_mut(size_of::<Workspace>());
+        (bytemuck::from_bytes_mut(workspace), bytemuck::cast_slice_mut(planes), &mut self.plans)
     }
 }
 
@@ -148,44 +140,59 @@ impl Sweep<'_> {
         let Self { isa, scheme, fields, parity, .. } = *self;
         let (shape, depth) = (self.grid.shape, 2 * self.span() + 1);
         let tile = Tile { shape, scheme, x: x.clone(), y: task.y.clone(), fields, parity };
-        let (workspace, plans, ring) = scratch.parts();
+        let (workspace, ring, plans) = scratch.parts();
         // Planes are numbered from the start of the padding, so plane k is the lowest that k needs.
-        let fill = |ring: &mut [Plane], plane: usize| {
-            dispatch!(isa, |simd| tile.fill(simd, &mut ring[plane % depth], plane))
+        let fill = |ring: &mut [Plane], rows: Range<usize>, plane: usize| {
+            dispatch!(isa, |simd| tile.fill(simd, &mut ring[plane % depth], rows, plane));
         };
-        (task.z.start..task.z.start + depth - 1).for_each(|plane| fill(ring, plane));
+        (task.z.start..task.z.start + depth - 1)
+            .for_each(|plane| fill(ring, tile.rows(plane, &task.z), plane));
 
-        let (mut planned_for, mut plan_of_run, mut ahead) = (None, [0; RUNS], Vec::new());
+        let along_x: Vec<_> =
+            x.clone().step_by(RUN).map(|first| array::from_fn(|lane| self.room(0, first + lane))).collect();
+        let (mut planned_for, mut numbers, mut ahead) = (None, [0; RUNS], Vec::new());
         let outputs_per_plane = task.outputs.len() / task.z.len();
         for (k, bands) in task.z.clone().zip(task.outputs.chunks_mut(outputs_per_plane)) {
-            fill(ring, k + depth - 1);
+            fill(ring, tile.rows(k + depth - 1, &task.z), k + depth - 1);
             let planes = array::from_fn(|tap| &ring[(k + tap) % depth]);
-            for ((row, j), share) in task.y.clone().enumerate().zip(cut(tile.rows(), task.y.len())) {
-                let room = [self.room(1, j), self.room(2, k)];
+            let (next_rows, z_room) = (tile.rows(k + depth, &task.z), self.room(2, k));
+            for ((row, j), share) in task.y.clone().enumerate().zip(cut(next_rows.len(), task.y.len())) {
+                let room = [self.room(1, j), z_room];
                 if planned_for.replace(room) != Some(room) {
-                    plan_of_run = self.plan(x.clone(), room, plans);
+                    numbers = self.plan(&along_x, room, plans);
                 }
-                let (start, plans) = ([x.start, j, k], plan_of_run.map(|plan| &plans.0[plan]));
+                let start = [x.start, j, k];
                 let from = |first: usize| first..first + x.len();
                 let (points, in_band) = (from(shape.index(start)), from(shape.index([x.start, row, 0])));
 
                 // While it is worked on, each row asks for its own outputs, for what the next row
-                // reads, and for its share of the next plane.
-                let next_row = shape.index(if j + 1 < task.y.end {
-                    [x.start, j + 1, k]
-                } else {
-                    [x.start, task.y.start, k + 1]
-                });
+                // reads, and for its share of the next plane. The hardware can follow a single field.
                 ahead.clear();
-                ahead.extend(bands.iter().map(|band| band.as_ptr().wrapping_add(in_band.start)));
-                ahead.extend(self.also_read.iter().map(|array| array.as_ptr().wrapping_add(next_row)));
-                for wanted in share.map(|row| tile.points(row, k + depth)).filter(|points| !points.is_empty())
-                {
-                    ahead.extend(fields.iter().map(|field| field.as_ptr().wrapping_add(wanted.start)));
+                if fields.len() > 1 {
+                    let next =
+                        if j + 1 < task.y.end { [x.start, j + 1, k] } else { [x.start, task.y.start, k + 1] };
+                    ahead.extend(bands.iter().map(|band| band.as_ptr().wrapping_add(in_band.start)));
+                    ahead.extend(
+                        self.also_read.iter().map(|array| array.as_ptr().wrapping_add(shape.index(next))),
+                    );
+                    for wanted in share
+                        .map(|row| tile.points(next_rows.start + row, k + depth))
+                        .filter(|points| !points.is_empty())
+                    {
+                        ahead.extend(fields.iter().map(|field| field.as_ptr().wrapping_add(wanted.start)));
+                    }
                 }
 
-                let plans = &plans[..x.len().div_ceil(RUN)];
-                let row = Row { start, points, planes, count: fields.len(), j: row, plans, ahead: &ahead };
+                let plans: [_; RUNS] = array::from_fn(|run| plans.get(numbers[run]));
+                let row = Row {
+                    start,
+                    points,
+                    planes: &planes,
+                    count: fields.len(),
+                    j: row,
+                    plans: &plans[..along_x.len()],
+                    ahead: &ahead,
+                };
                 visit(&row, workspace, &mut Outputs { bands, points: in_band });
             }
         }
@@ -195,40 +202,25 @@ impl Sweep<'_> {
         stencil::span(self.scheme.ghost_width)
     }
 
-    /// The three kinds of room that a plan asks for, at `index` along `axis`, as far as they matter.
-    fn room(&self, axis: usize, index: usize) -> [usize; 3] {
+    /// The room at `index` along `axis`, as far as it matters.
+    fn room(&self, axis: usize, index: usize) -> Room {
         let (extent, centring) = (self.grid.shape.extents()[axis], self.scheme.centring);
         let below = index + self.grid.images(axis, centring);
         [below, extent.saturating_sub(index + 1), index + centring.images(extent)]
-            .map(|room| room.min(self.span()))
+            .map(|room| room.min(self.span()) as u8)
     }
 
-    /// Puts the spacing into the weights of the first and second derivatives.
-    fn scale(&self, plan: &mut Plan) {
-        for (axis, scale) in self.grid.spacing.map(f64::recip).into_iter().enumerate() {
-            for (part, factor) in [(Part::First, scale), (Part::Second, scale * scale)] {
-                let weights = &mut plan[part.at(axis, 0)..][..self.scheme.ghost_width];
-                bytemuck::cast_slice_mut::<_, f64>(weights).iter_mut().for_each(|weight| *weight *= factor);
-            }
+    /// The number of each run's plan, in a row with this room in y and z.
+    fn plan(&self, along_x: &[[Room; RUN]], across: [Room; 2], plans: &mut Plans) -> [usize; RUNS] {
+        let mut numbers = [0; RUNS];
+        for (run, rooms) in along_x.iter().enumerate() {
+            numbers[run] = if run > 0 && *rooms == along_x[run - 1] {
+                numbers[run - 1]
+            } else {
+                let rooms = array::from_fn(|n| if n < RUN { rooms[n] } else { across[n - RUN] });
+                plans.number(self.isa, Kind { ghost_width: self.scheme.ghost_width as u8, rooms })
+            };
         }
-    }
-
-    /// Makes the plans for a row with this room in y and z, and says which one each run has.
-    fn plan(&self, x: Range<usize>, [y, z]: [[usize; 3]; 2], plans: &mut Plans) -> [usize; RUNS] {
-        let (mut plan_of_run, mut latest) = ([0; RUNS], None);
-        for (run, first) in x.step_by(RUN).enumerate() {
-            let along_x: [_; RUN] = array::from_fn(|lane| self.room(0, first + lane));
-            if latest.replace(along_x) == Some(along_x) {
-                plan_of_run[run] = plan_of_run[run - 1];
-                continue;
-            }
-            let room = [0, 1, 2].map(|kind| {
-                [along_x, [y; RUN], [z; RUN]].map(|axis| Run(axis.map(|room| room[kind] as f64)))
-            });
-            make_plan(self.isa, self.scheme.ghost_width, &room, &mut plans.0[run]);
-            self.scale(&mut plans.0[run]);
-            plan_of_run[run] = run;
-        }
-        plan_of_run
+        numbers
     }
 }

@@ -54,9 +54,17 @@ impl Tile<'_> {
         span(self.scheme.ghost_width)
     }
 
-    /// The number of rows, those of the padding included.
-    pub fn rows(&self) -> usize {
-        self.y.len() + 2 * self.halo()
+    /// The rows of `plane` that are read for the points in the layers `z`. They and `plane`
+    /// count from the padding's start.
+    pub fn rows(&self, plane: usize, z: &Range<usize>) -> Range<usize> {
+        let (halo, radius) = (self.halo(), self.scheme.ghost_width - 1);
+        let distance = (z.start + halo).saturating_sub(plane).max((plane + 1).saturating_sub(z.end + halo));
+        let margin = match distance {
+            0 => halo,
+            _ if distance <= radius => radius,
+            _ => 0,
+        };
+        halo - margin..halo + self.y.len() + margin
     }
 
     /// How many indices along `axis` stand for something.
@@ -79,13 +87,13 @@ impl Tile<'_> {
         index(self.x.start.saturating_sub(RUN))..index(self.reach(0).min(self.x.end + self.halo()))
     }
 
-    /// Copies a plane of every field, with its padding.
+    /// Copies some rows of a plane of every field, with their padding.
     #[inline(always)]
-    pub fn fill<S: Simd>(&self, simd: S, target: &mut Plane, plane: usize) {
+    pub fn fill<S: Simd>(&self, simd: S, target: &mut Plane, rows: Range<usize>, plane: usize) {
         let (halo, lanes) = (self.halo(), F64::<S>::LANES);
         let first = if self.x.start == 0 { RUN } else { 0 };
         let vectors = (RUN + self.x.len() + halo - first).div_ceil(lanes);
-        for row in 0..self.rows() {
+        for row in rows {
             let (points, is_image) = (self.points(row, plane), [self.y.start + row < halo, plane < halo]);
             let targets = target.0[Plane::at(0, 0) - RUN + row * ROW - halo * ROW..].chunks_exact_mut(FIELD);
             for ((target, field), parity) in targets.zip(self.fields).zip(self.parity) {

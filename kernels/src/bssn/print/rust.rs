@@ -10,7 +10,13 @@ use crate::{Expr, Precision};
 
 /// The plans, and the function `routine`, which gives the printed form of a step.
 pub fn rust() -> String {
-    let text_of = |slot: Slot| format!("F64::load(simd, &slots[{}].0[lane..])", slot.index());
+    let text_of = |slot: Slot| {
+        format!(
+            "F64::load(simd, &{}[{}].0[lane..])",
+            if slot.is_jet() { "jets" } else { "slots" },
+            slot.index()
+        )
+    };
     let (mut functions, mut arms) = (String::new(), String::new());
     for (number, step) in Step::all().enumerate() {
         let store = |&(slot, value): &(Slot, Expr)| {
@@ -25,12 +31,12 @@ pub fn rust() -> String {
         };
         _ = writeln!(
             functions,
-            "#[inline(always)]\nfn step{number}<S: Simd>(simd: S, slots: &mut Slots) {{\n\
+            "#[inline(always)]\nfn step{number}<S: Simd>(simd: S, jets: &Jets, slots: &mut Slots) {{\n\
              for lane in lanes::<S>() {{\n{body}}}\n}}"
         );
         _ = writeln!(
             arms,
-            "Step::{pattern} => Routine {{ run: |isa, slots| dispatch!(isa, |simd| step{number}(simd, slots)), \
+            "Step::{pattern} => Routine {{ run: |isa, jets, slots| dispatch!(isa, |simd| step{number}(simd, jets, slots)), \
              first: {first:#x}, second: {second:#x} }},"
         );
     }
