@@ -1,5 +1,8 @@
 //! The radiative outer boundary on the CPU.
 
+use std::array;
+use std::sync::LazyLock;
+
 use gridgraft_kernels::scheme::Centring;
 use gridgraft_simd::printed::pointwise::{outflow, radiate};
 use gridgraft_simd::{F64, Isa, Scalar, dispatch};
@@ -40,38 +43,76 @@ impl Boundary<'_> {
         len: usize,
         mut set: impl FnMut(usize, usize, f64),
     ) {
+        let points = self.faces.within(self.grid.shape, start, len);
+        if waves.is_empty() || points.clone().next().is_none() {
+            return;
+        }
+        let first = self.grid.shape.index(start);
         // One point at a time, but with the instruction set's own fused multiply-add.
         dispatch!(isa, |_simd| {
-            for i in self.faces.within(self.grid.shape, start, len) {
-                let point = [start[0] + i, start[1], start[2]];
-                let mut probe = Probe::new(self, point, 1.0);
-                for (n, wave) in waves.iter().enumerate() {
-                    if wave.speed * probe.direction < 0.0 {
-                        probe = Probe::new(self, point, -probe.direction);
-                    }
-                    if probe.position != [0.0; 3] {
-                        set(n, i, probe.rate(wave));
+            // All waves that go one way share their stencils.
+            for outwards in [true, false] {
+                let chosen = || waves.iter().enumerate().filter(|(_, wave)| (wave.speed >= 0.0) == outwards);
+                if chosen().next().is_none() {
+                    continue;
+                }
+                let [y, z] = [self.difference(1, start[1], outwards), self.difference(2, start[2], outwards)];
+                for i in points.clone() {
+                    let x = self.difference(0, start[0] + i, outwards);
+                    if x.coordinate != 0.0 || y.coordinate != 0.0 || z.coordinate != 0.0 {
+                        for (n, wave) in chosen() {
+                            set(n, i, wave.rate(first + i, [&x, &y, &z]));
+                        }
                     }
                 }
             }
         });
     }
+
+    #[inline(always)]
+    fn difference(&self, axis: usize, index: usize, outwards: bool) -> Difference {
+        let Self { grid, centring, .. } = self;
+        let coordinate = grid.coordinate(axis, index);
+        // A mirror gives room for one image only.
+        let (below, above) =
+            (index + usize::from(grid.mirrored(axis)), grid.shape.extents()[axis] - 1 - index);
+        let mut taps =
+            STENCILS[usize::from((coordinate > 0.0) == outwards)][below.min(REACH)][above.min(REACH)];
+        let starts_with_image = taps[0].0 < -(index as isize);
+        if starts_with_image {
+            taps[0].0 = centring.image(1) as isize - index as isize;
+        }
+        let (stride, scale) = (grid.shape.strides()[axis] as isize, grid.spacing[axis].recip());
+        for (offset, weight) in &mut taps {
+            (*offset, *weight) = (*offset * stride, *weight * scale);
+        }
+        Difference { coordinate, taps, starts_with_image }
+    }
 }
 
-/// The one-sided differences at a point, which all waves that go one way share.
-struct Probe {
-    /// 1 for waves that go outwards, and −1 for those that go inwards.
-    direction: f64,
-    position: [f64; 3],
-    index: usize,
-    taps: [[Tap; 3]; 3],
-}
+/// The offset and the weight of each point of a stencil. Those that are not used are zero.
+type Taps = [(isize, f64); 3];
 
-#[derive(Clone, Copy)]
-struct Tap {
-    index: usize,
-    weight: f64,
-    is_image: bool,
+/// The furthest that a stencil reaches.
+const REACH: usize = 2;
+
+/// The stencils, by whether the wave goes up the axis, the room below and the room above.
+static STENCILS: LazyLock<[[[Taps; REACH + 1]; REACH + 1]; 2]> = LazyLock::new(|| {
+    let taps = |flow: f64, below: usize, above: usize| {
+        let weights = outflow(Scalar, number(flow), number(below as f64), number(above as f64));
+        let mut used =
+            (-(REACH as isize)..).zip(weights.map(F64::first)).filter(|&(_, weight)| weight != 0.0);
+        array::from_fn(|_| used.next().unwrap_or_default())
+    };
+    [-1.0, 1.0].map(|flow| array::from_fn(|below| array::from_fn(|above| taps(flow, below, above))))
+});
+
+/// The one-sided derivative along an axis, at one index.
+struct Difference {
+    coordinate: f64,
+    /// The offsets are within a field.
+    taps: Taps,
+    starts_with_image: bool,
 }
 
 #[inline(always)]
@@ -79,47 +120,16 @@ fn number(value: f64) -> F64<Scalar> {
     F64::splat(Scalar, value)
 }
 
-impl Probe {
+impl Wave<'_> {
     #[inline(always)]
-    fn new(&Boundary { grid, centring, .. }: &Boundary, point: [usize; 3], direction: f64) -> Self {
-        let index = grid.shape.index(point);
-        let mut probe = Self {
-            direction,
-            position: [0.0; 3],
-            index,
-            taps: [[Tap { index, weight: 0.0, is_image: false }; 3]; 3],
-        };
-        for axis in 0..3 {
-            let (at, stride) = (point[axis], grid.shape.strides()[axis]);
-            probe.position[axis] = grid.coordinate(axis, at);
-            // A mirror gives room for one image only.
-            let (below, above) = (at + usize::from(grid.mirrored(axis)), grid.shape.extents()[axis] - 1 - at);
-            let weights = outflow(
-                Scalar,
-                number(direction * probe.position[axis]),
-                number(below as f64),
-                number(above as f64),
-            );
-            let used = weights.into_iter().map(F64::first).enumerate().filter(|&(_, weight)| weight != 0.0);
-            for (tap, (n, weight)) in probe.taps[axis].iter_mut().zip(used) {
-                let source = (at + n).checked_sub(2);
-                let index = index - at * stride + source.unwrap_or(centring.image(1)) * stride;
-                *tap = Tap { index, weight: weight * grid.spacing[axis].recip(), is_image: source.is_none() };
-            }
-        }
-        probe
-    }
-
-    #[inline(always)]
-    fn rate(&self, &Wave { field, speed, parity }: &Wave) -> f64 {
+    fn rate(&self, at: usize, differences: [&Difference; 3]) -> f64 {
         let [mut x, mut df] = [[number(0.0); 3]; 2];
         for axis in 0..3 {
-            x[axis] = number(self.position[axis]);
-            for tap in self.taps[axis] {
-                let weight = if tap.is_image { parity[axis] * tap.weight } else { tap.weight };
-                df[axis] = number(weight).mul_add(number(field[tap.index]), df[axis]);
-            }
+            let Difference { coordinate, taps, starts_with_image } = *differences[axis];
+            let term = |n: usize| taps[n].1 * self.field[at.wrapping_add_signed(taps[n].0)];
+            let sign = if starts_with_image { self.parity[axis] } else { 1.0 };
+            (x[axis], df[axis]) = (number(coordinate), number(sign * term(0) + term(1) + term(2)));
         }
-        radiate(Scalar, number(speed), x, number(field[self.index]), df)[0].first()
+        radiate(Scalar, number(self.speed), x, number(self.field[at]), df)[0].first()
     }
 }

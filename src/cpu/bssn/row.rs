@@ -8,7 +8,7 @@ use gridgraft_kernels::bssn::stencil::TAPS;
 use gridgraft_simd::bssn::{Jets, Plan, RUN, Run, Slots, lanes};
 use gridgraft_simd::{F64, Simd};
 
-use super::tile::{LENGTH, Plane};
+use super::tile::{FIELD, LENGTH, Plane};
 use crate::cpu::prefetch;
 
 /// The most runs in a row.
@@ -26,6 +26,8 @@ pub struct Row<'a> {
     pub count: usize,
     /// The row's number within the tile.
     pub j: usize,
+    /// The distance from one field to the next within the tile.
+    pub pitch: usize,
     /// The plan of each run.
     pub plans: &'a [&'a Plan],
     /// The starts of rows in memory that will be needed soon.
@@ -110,6 +112,8 @@ pub struct Workspace {
     pub results: [[Run; RUNS]; MAX_RESULTS],
     /// The weights of the transport, for each run, axis and tap.
     pub merged: [[[Run; TAPS]; 3]; RUNS],
+    /// The inner derivatives of the field at hand, along y and z, laid out as a row of a tile.
+    pub inner: [[f64; FIELD]; 3],
 }
 
 impl Workspace {

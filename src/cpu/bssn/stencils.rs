@@ -1,5 +1,7 @@
 //! Finite differences along a row of points, one field at a time.
 
+use std::ops::Range;
+
 use gridgraft_kernels::bssn::Slot;
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::bssn::stencil::{Part, TAPS, span};
@@ -57,18 +59,28 @@ impl Stencils {
         if self.transported != 0 {
             self.merge_transport::<S, W>(simd, row, shift, workspace);
         }
+        // Away from the row's ends, all points have the same weights for their mixed derivatives.
+        let (width, len) = (F64::<S>::LANES, row.points.len());
+        let first = R.next_multiple_of(width).min(len);
+        let middle = first..first.max(len.saturating_sub(R) / width * width);
+        let mut uniform = [[F64::splat(simd, 0.0); TAPS / 2]; 3];
+        for axis in (0..3).filter(|_| !middle.is_empty()) {
+            uniform[axis] = weights::<S, R>(simd, row.plans[first / RUN], Part::Mixed, axis, first % RUN);
+        }
         for field in 0..row.count.min(MAX_FIELDS) {
+            let at = Plane::at(row.j, field, row.pitch);
             let line = Line::<S, R, W> {
                 simd,
                 planes: *row.planes,
-                at: Plane::at(row.j, field),
+                at,
                 field,
                 scale: self.scale,
+                uniform: &uniform,
             };
             row.read_ahead(field, 2 * row.count);
             let wanted = |mask: u32| mask >> field & 1 != 0;
             // The usual cases get loops of their own.
-            match [self.transported, self.first, self.second].map(wanted) {
+            match [wanted(self.transported), wanted(self.first), wanted(self.second)] {
                 [true, true, true] => line.along_axes(row.plans, workspace, [true, true, true]),
                 [true, true, false] => line.along_axes(row.plans, workspace, [true, true, false]),
                 [true, false, false] => line.along_axes(row.plans, workspace, [true, false, false]),
@@ -76,7 +88,7 @@ impl Stencils {
                 other => line.along_axes(row.plans, workspace, other),
             }
             if wanted(self.second) {
-                line.across_axes(row, &mut workspace.jets);
+                line.across_axes(row, middle.clone(), workspace);
             }
         }
     }
@@ -122,13 +134,15 @@ impl Stencils {
 }
 
 /// One field along a row of a tile.
-struct Line<'a, S, const R: usize, const W: usize> {
+struct Line<'a, S: Simd, const R: usize, const W: usize> {
     simd: S,
     planes: [&'a Plane; TAPS],
     /// Where the row's first point is in each plane.
     at: usize,
     field: usize,
     scale: [f64; 3],
+    /// The weights of the mixed derivatives in the middle of the row, by the axis that each leaves out.
+    uniform: &'a [Odd<S>; 3],
 }
 
 /// The weights of a first derivative, by distance.
@@ -149,113 +163,111 @@ impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
 
     /// The value, the transport, and the first and second derivatives along each axis.
     #[inline(always)]
-    fn along_axes(&self, plans: &[&Plan], workspace: &mut Workspace, [transport, first, second]: [bool; 3]) {
-        let (simd, field) = (self.simd, self.field % MAX_FIELDS);
-        let [mut scale, mut scale_squared] = [[F64::splat(simd, 0.0); 3]; 2];
-        for axis in 0..3 {
-            scale[axis] = F64::splat(simd, self.scale[axis]);
-            scale_squared[axis] = scale[axis] * scale[axis];
-        }
+    fn along_axes(&self, plans: &[&Plan], workspace: &mut Workspace, wanted: [bool; 3]) {
+        let field = self.field % MAX_FIELDS;
         for run in 0..plans.len().min(RUNS) {
-            let (plan, jets, merged) = (plans[run], &mut workspace.jets[run], &workspace.merged[run]);
+            let plan = plans[run];
             for lane in lanes::<S>() {
                 let x = RUN * run + lane;
                 let centre = self.tap(x, [0; 3]);
-                store(centre, &mut jets[Slot::Value(field).index()], lane);
-                let mut moved = [F64::splat(simd, 0.0); 3];
-                for axis in 0..3 {
-                    let (mut ahead, mut behind) = ([centre; TAPS], [centre; TAPS]);
-                    for m in 1..W + 1 {
-                        (ahead[m], behind[m]) =
-                            (self.tap(x, step(axis, m as isize)), self.tap(x, step(axis, -(m as isize))));
-                    }
-                    if transport {
-                        let mut sum =
-                            if axis == 0 { load(simd, &merged[0][W], lane) * centre } else { moved[axis] };
-                        for m in 1..W + 1 {
-                            sum = load(simd, &merged[axis][W + m], lane).mul_add(ahead[m], sum);
-                            sum = load(simd, &merged[axis][W - m], lane).mul_add(behind[m], sum);
-                        }
-                        moved[axis] = sum;
-                    }
-                    if first {
-                        let sum = Self::odd(&self.weights(plan, Part::First, axis, lane), &ahead, &behind);
-                        store(scale[axis] * sum, &mut jets[Slot::First(field, axis).index()], lane);
-                    }
-                    if second {
-                        let mut sum = load(simd, &plan[Part::Second.at(axis, 0)], lane) * centre;
-                        for m in 1..R + 1 {
-                            sum = load(simd, &plan[Part::Second.at(axis, m)], lane)
-                                .mul_add(ahead[m] + behind[m], sum);
-                        }
-                        store(
-                            scale_squared[axis] * sum,
-                            &mut jets[Slot::Second(field, pair(axis, axis)).index()],
-                            lane,
-                        );
-                    }
-                }
-                if transport {
-                    store(moved[0] + moved[1] + moved[2], &mut workspace.results[field][run], lane);
+                store(centre, &mut workspace.jets[run][Slot::Value(field).index()], lane);
+                let moved = [
+                    self.along::<0>(x, centre, plan, workspace, wanted),
+                    self.along::<1>(x, centre, plan, workspace, wanted),
+                    self.along::<2>(x, centre, plan, workspace, wanted),
+                ];
+                if wanted[0] {
+                    let sum = load(self.simd, &workspace.merged[run][0][W], lane).mul_add(centre, moved[0])
+                        + (moved[1] + moved[2]);
+                    store(sum, &mut workspace.results[field][run], lane);
                 }
             }
         }
+    }
+
+    /// Stores the derivatives along axis `A`, and returns its neighbours' share of the transport.
+    #[inline(always)]
+    fn along<const A: usize>(
+        &self,
+        x: usize,
+        centre: F64<S>,
+        plan: &Plan,
+        workspace: &mut Workspace,
+        [_, first, second]: [bool; 3],
+    ) -> F64<S> {
+        let (simd, field, lane) = (self.simd, self.field % MAX_FIELDS, x % RUN);
+        let (jets, merged) = (&mut workspace.jets[x / RUN], &workspace.merged[x / RUN][A]);
+        let (mut ahead, mut behind) = ([centre; TAPS], [centre; TAPS]);
+        for m in 1..W + 1 {
+            (ahead[m], behind[m]) = (self.tap(x, step(A, m as isize)), self.tap(x, step(A, -(m as isize))));
+        }
+        if first {
+            let sum = Self::odd(&weights::<S, R>(simd, plan, Part::First, A, lane), &ahead, &behind);
+            store(F64::splat(simd, self.scale[A]) * sum, &mut jets[Slot::First(field, A).index()], lane);
+        }
+        if second {
+            let mut sum = load(simd, &plan[Part::Second.at(A, 0)], lane) * centre;
+            for m in 1..R + 1 {
+                sum = load(simd, &plan[Part::Second.at(A, m)], lane).mul_add(ahead[m] + behind[m], sum);
+            }
+            self.keep_second::<A, A>(sum, jets, lane);
+            if A != 0 {
+                Self::odd(&self.uniform[3 - A], &ahead, &behind).store(&mut workspace.inner[A][RUN + x..]);
+            }
+        }
+        let mut sums =
+            [load(simd, &merged[W + 1], lane) * ahead[1], load(simd, &merged[W - 1], lane) * behind[1]];
+        for m in 2..W + 1 {
+            sums[0] = load(simd, &merged[W + m], lane).mul_add(ahead[m], sums[0]);
+            sums[1] = load(simd, &merged[W - m], lane).mul_add(behind[m], sums[1]);
+        }
+        sums[0] + sums[1]
     }
 
     /// The three mixed derivatives.
-    #[inline(always)]
-    fn across_axes(&self, row: &Row, jets: &mut [Jets; RUNS]) {
-        self.across_x::<1>(row, jets);
-        self.across_x::<2>(row, jets);
-        for (run, (plan, jets)) in row.plans.iter().zip(jets).enumerate() {
-            for lane in lanes::<S>() {
-                let derivative =
-                    self.mixed::<1, 2>(RUN * run + lane, &self.weights(plan, Part::Mixed, 0, lane));
-                self.keep_mixed::<1, 2>(derivative, jets, lane);
-            }
-        }
-    }
-
-    /// The mixed derivative along x and axis `B`.
     ///
-    /// Away from the row's ends all points have the same weights, so they share the inner derivative.
-    /// That is the same arithmetic as at the ends, in a quarter of the time.
+    /// In the `middle` of the row, those along x share the inner derivatives that `along` has left. That
+    /// is the same arithmetic as at the ends, in a quarter of the time.
     #[inline(always)]
-    fn across_x<const B: usize>(&self, row: &Row, jets: &mut [Jets; RUNS]) {
-        let (simd, width, len) = (self.simd, F64::<S>::LANES, row.points.len().min(LENGTH));
-        let middle = R.next_multiple_of(width)..len.saturating_sub(R) / width * width;
-        let mut inner = [0.0; FIELD];
-        if !middle.is_empty() {
-            let weights = self.weights(row.plans[middle.start / RUN], Part::Mixed, 3 - B, middle.start % RUN);
-            for vector in 0..len.div_ceil(width) {
-                self.inner::<B>(vector * width, [0; 3], &weights).store(&mut inner[RUN + vector * width..]);
-            }
-            let (mut ahead, mut behind) = ([weights[0]; TAPS], [weights[0]; TAPS]);
-            for x in (middle.start / width..middle.end / width).map(|vector| vector * width % LENGTH) {
-                for m in 1..R + 1 {
-                    (ahead[m], behind[m]) =
-                        (F64::load(simd, &inner[RUN + x + m..]), F64::load(simd, &inner[RUN + x - m..]));
-                }
-                self.keep_mixed::<0, B>(Self::odd(&weights, &ahead, &behind), &mut jets[x / RUN], x % RUN);
+    fn across_axes(&self, row: &Row, middle: Range<usize>, workspace: &mut Workspace) {
+        let (simd, width, Workspace { jets, inner, .. }) = (self.simd, F64::<S>::LANES, workspace);
+        for end in [0..middle.start, middle.end..row.points.len()] {
+            for x in end.step_by(width) {
+                let (plan, jets) = (row.plans[x / RUN], &mut jets[x / RUN]);
+                self.mixed::<0, 1>(x, &weights::<S, R>(simd, plan, Part::Mixed, 2, x % RUN), jets);
+                self.mixed::<0, 2>(x, &weights::<S, R>(simd, plan, Part::Mixed, 1, x % RUN), jets);
+                self.mixed::<1, 2>(x, &weights::<S, R>(simd, plan, Part::Mixed, 0, x % RUN), jets);
             }
         }
-        for end in [0..middle.start.min(len), middle.end.max(middle.start)..len] {
-            for x in end.step_by(width) {
-                let weights = self.weights(row.plans[x / RUN], Part::Mixed, 3 - B, x % RUN);
-                self.keep_mixed::<0, B>(self.mixed::<0, B>(x, &weights), &mut jets[x / RUN], x % RUN);
-            }
+        let uniform = *self.uniform;
+        for vector in middle.start / width..middle.end.min(LENGTH) / width {
+            let (x, jets) = (vector * width, &mut jets[vector * width / RUN]);
+            self.mixed::<1, 2>(x, &uniform[0], jets);
+            self.keep_second::<0, 1>(self.along_x(&inner[1], x, &uniform[2]), jets, x % RUN);
+            self.keep_second::<0, 2>(self.along_x(&inner[2], x, &uniform[1]), jets, x % RUN);
         }
     }
 
-    /// The derivative along `A` of the derivative along `B`, for a spacing of 1.
+    /// The derivative at `x` of a line of values that has a run of padding.
     #[inline(always)]
-    fn mixed<const A: usize, const B: usize>(&self, x: usize, weights: &Odd<S>) -> F64<S> {
+    fn along_x(&self, line: &[f64; FIELD], x: usize, weights: &Odd<S>) -> F64<S> {
+        let (mut ahead, mut behind) = ([weights[0]; TAPS], [weights[0]; TAPS]);
+        for m in 1..R + 1 {
+            (ahead[m], behind[m]) =
+                (F64::load(self.simd, &line[RUN + x + m..]), F64::load(self.simd, &line[RUN + x - m..]));
+        }
+        Self::odd(weights, &ahead, &behind)
+    }
+
+    /// Stores the derivative along `A` of the derivative along `B`.
+    #[inline(always)]
+    fn mixed<const A: usize, const B: usize>(&self, x: usize, weights: &Odd<S>, jets: &mut Jets) {
         let (mut ahead, mut behind) = ([weights[0]; TAPS], [weights[0]; TAPS]);
         for m in 1..R + 1 {
             ahead[m] = self.inner::<B>(x, step(A, m as isize), weights);
             behind[m] = self.inner::<B>(x, step(A, -(m as isize)), weights);
         }
-        Self::odd(weights, &ahead, &behind)
+        self.keep_second::<A, B>(Self::odd(weights, &ahead, &behind), jets, x % RUN);
     }
 
     /// The derivative along `B` at `x` moved by `offset`, for a spacing of 1.
@@ -272,7 +284,7 @@ impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
     }
 
     #[inline(always)]
-    fn keep_mixed<const A: usize, const B: usize>(&self, unscaled: F64<S>, jets: &mut Jets, lane: usize) {
+    fn keep_second<const A: usize, const B: usize>(&self, unscaled: F64<S>, jets: &mut Jets, lane: usize) {
         let scale = F64::splat(self.simd, self.scale[A] * self.scale[B]);
         store(scale * unscaled, &mut jets[Slot::Second(self.field % MAX_FIELDS, pair(A, B)).index()], lane);
     }
@@ -286,15 +298,15 @@ impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
         }
         sum
     }
+}
 
-    #[inline(always)]
-    fn weights(&self, plan: &Plan, part: Part, axis: usize, lane: usize) -> Odd<S> {
-        let mut weights = [F64::splat(self.simd, 0.0); TAPS / 2];
-        for m in 1..R + 1 {
-            weights[m] = load(self.simd, &plan[part.at(axis, m)], lane);
-        }
-        weights
+#[inline(always)]
+fn weights<S: Simd, const R: usize>(simd: S, plan: &Plan, part: Part, axis: usize, lane: usize) -> Odd<S> {
+    let mut weights = [F64::splat(simd, 0.0); TAPS / 2];
+    for m in 1..R + 1 {
+        weights[m] = load(simd, &plan[part.at(axis, m)], lane);
     }
+    weights
 }
 
 #[inline(always)]

@@ -190,6 +190,7 @@ impl Sweep<'_> {
                     planes: &planes,
                     count: fields.len(),
                     j: row,
+                    pitch: tile.pitch(),
                     plans: &plans[..along_x.len()],
                     ahead: &ahead,
                 };

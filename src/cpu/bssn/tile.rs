@@ -18,7 +18,7 @@ use crate::grid::Shape;
 pub const LENGTH: usize = 64;
 /// The most points of a tile along y.
 pub const BAND: usize = 16;
-/// The distance from one field to the next within a row. Each has a run of padding at both ends.
+/// The most room that a field takes within a row, with a run of padding at both ends.
 pub const FIELD: usize = LENGTH + 2 * RUN;
 /// The distance from one row to the next: an odd number of cache lines.
 pub const ROW: usize = MAX_FIELDS * FIELD + RUN;
@@ -29,11 +29,11 @@ pub const ROW: usize = MAX_FIELDS * FIELD + RUN;
 pub struct Plane(pub [f64; (BAND + TAPS) * ROW]);
 
 impl Plane {
-    /// Where the tile's row `j` of a field starts.
+    /// Where the tile's row `j` of a field starts, if fields lie `pitch` apart.
     #[inline(always)]
-    pub fn at(j: usize, field: usize) -> usize {
-        assert!(j < BAND && field < MAX_FIELDS);
-        (j + TAPS / 2) * ROW + field * FIELD + RUN
+    pub fn at(j: usize, field: usize, pitch: usize) -> usize {
+        assert!(j < BAND && field < MAX_FIELDS && pitch <= FIELD);
+        (j + TAPS / 2) * ROW + field * pitch + RUN
     }
 }
 
@@ -67,6 +67,11 @@ impl Tile<'_> {
         halo - margin..halo + self.y.len() + margin
     }
 
+    /// The distance from one field to the next. Any gap would be fetched along with them.
+    pub fn pitch(&self) -> usize {
+        RUN + (self.x.len() + self.halo()).next_multiple_of(RUN)
+    }
+
     /// How many indices along `axis` stand for something.
     fn reach(&self, axis: usize) -> usize {
         let extent = self.shape.extents()[axis];
@@ -95,7 +100,8 @@ impl Tile<'_> {
         let vectors = (RUN + self.x.len() + halo - first).div_ceil(lanes);
         for row in rows {
             let (points, is_image) = (self.points(row, plane), [self.y.start + row < halo, plane < halo]);
-            let targets = target.0[Plane::at(0, 0) - RUN + row * ROW - halo * ROW..].chunks_exact_mut(FIELD);
+            let targets =
+                target.0[Plane::at(0, 0, 0) - RUN + row * ROW - halo * ROW..].chunks_exact_mut(self.pitch());
             for ((target, field), parity) in targets.zip(self.fields).zip(self.parity) {
                 let sign =
                     if is_image[0] { parity[1] } else { 1.0 } * if is_image[1] { parity[2] } else { 1.0 };
