@@ -26,21 +26,23 @@ struct SignedJob {
 };
 
 // The segment that this block works on, and which of its tiles.
-__device__ __forceinline__ const Segment& find_segment(const Job& job, unsigned& tile) {
+__device__ __forceinline__ const Segment& find_segment(const Job& job, int block, unsigned& tile) {
     int low = 0, high = job.segment_count - 1;
     while (low < high) {
         const int middle = (low + high) / 2;
-        if (int(blockIdx.x) < job.segments[middle].end) high = middle;
+        if (block < job.segments[middle].end) high = middle;
         else low = middle + 1;
     }
-    tile = blockIdx.x - (low == 0 ? 0 : job.segments[low - 1].end);
+    tile = block - (low == 0 ? 0 : job.segments[low - 1].end);
     return job.segments[low];
 }
 
 // A thread moves one point of several fields, so it divides once and has several loads in flight.
+// Unpacking goes backwards: a ghost cell shares its cache line with cells that were packed, and the
+// lines that were packed last are still in the L2 cache.
 template <bool to_buffer> __device__ __forceinline__ void copy(const Job& job) {
     unsigned tile;
-    const Segment& segment = find_segment(job, tile);
+    const Segment& segment = find_segment(job, to_buffer ? blockIdx.x : gridDim.x - 1 - blockIdx.x, tile);
     const unsigned sx = segment.size[0], sy = segment.size[1], points = sx * sy * segment.size[2];
     const unsigned n = tile * THREADS + threadIdx.x;
     if (n >= points) return;
@@ -48,7 +50,8 @@ template <bool to_buffer> __device__ __forceinline__ void copy(const Job& job) {
     const unsigned i = segment.first[0] + n - row * sx, j = segment.first[1] + row - layer * sy;
     const unsigned index = i + job.extent[0] * (j + job.extent[1] * (segment.first[2] + layer));
 
-    const int field = blockIdx.y * FIELDS_A_THREAD, count = job.field_count - field;
+    const int field = (to_buffer ? blockIdx.y : gridDim.y - 1 - blockIdx.y) * FIELDS_A_THREAD;
+    const int count = job.field_count - field;
     double* const in_block = job.fields + field * job.stride + index;
     double* const in_buffer = job.buffer + segment.offset + size_t(field) * points + n;
     double values[FIELDS_A_THREAD] = {};
@@ -132,7 +135,7 @@ template <class Rule> __device__ __forceinline__ void interpolate(const SignedJo
     const Job& job = signed_job.job;
     const double* const signs = signed_job.signs[blockIdx.y];
     unsigned tile;
-    const Segment& segment = find_segment(job, tile);
+    const Segment& segment = find_segment(job, blockIdx.x, tile);
     const int sx = segment.size[0], sy = segment.size[1], sz = segment.size[2];
     const int lead_y = Rule::lead(segment.first[1]), lead_z = Rule::lead(segment.first[2]);
     const unsigned groups_y = (lead_y + sy + GROUP - 1) / GROUP;

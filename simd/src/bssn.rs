@@ -27,8 +27,8 @@ pub type Plan = [Run; PLAN_LENGTH];
 /// The printed form of a step.
 #[derive(Clone, Copy, Debug)]
 pub struct Routine {
-    /// Reads the step's inputs, and writes its outputs to the slots.
-    pub run: fn(Isa, &Jets, &mut Slots),
+    /// Reads the step's inputs, and writes its outputs to the slots, for at least that many points.
+    pub run: fn(Isa, &Jets, &mut Slots, usize),
     /// The fields whose first derivatives it reads, as a bit for each.
     pub first: u32,
     /// The same for second derivatives.
@@ -39,6 +39,12 @@ pub struct Routine {
 #[inline(always)]
 pub fn lanes<S: Simd>() -> impl Iterator<Item = usize> {
     (0..RUN / F64::<S>::LANES).map(|vector| vector * F64::<S>::LANES)
+}
+
+/// The same, for the vectors that hold the first `points`.
+#[inline(always)]
+pub fn lanes_up_to<S: Simd>(points: usize) -> impl Iterator<Item = usize> {
+    lanes::<S>().take_while(move |&lane| lane < points)
 }
 
 /// Fills the plan of a run from the three kinds of room that its points have along each axis.
@@ -72,7 +78,7 @@ mod printed {
 
     use gridgraft_kernels::bssn::{Matter, Step};
 
-    use super::{Jets, Routine, Slots, lanes};
+    use super::{Jets, Routine, Slots, lanes_up_to};
     use crate::{F64, Simd, dispatch};
 
     include!(concat!(env!("OUT_DIR"), "/bssn.rs"));

@@ -44,7 +44,7 @@ macro_rules! lanes {
             /// Reads the start of `source`, which must fill every lane.
             #[inline(always)]
             pub fn load(simd: S, source: &[$real]) -> Self {
-                Self(simd, bytemuck::pod_read_unaligned(bytemuck::cast_slice(&source[..Self::LANES])))
+                Self(simd, bytemuck::pod_read_unaligned(bytemuck::must_cast_slice(&source[..Self::LANES])))
             }
 
             /// Writes every lane to the start of `target`.

@@ -17,7 +17,7 @@ const THREADS: usize = 256;
 /// The segments of one launch. A kernel's parameter can have 4 KiB.
 const MAX_SEGMENTS: usize = 64;
 /// How many fields of its point a thread copies.
-const FIELDS_A_THREAD: usize = 8;
+const FIELDS_A_THREAD: usize = 2;
 /// How many points along y, and along z, a thread interpolates its column to.
 const GROUP: usize = 4;
 /// The most columns that a tile reads along x.

@@ -73,7 +73,8 @@ impl Grid {
     /// The coordinate of the point `index` along `axis`.
     #[inline]
     pub fn coordinate(&self, axis: usize, index: usize) -> f64 {
-        self.origin[axis] + index as f64 * self.spacing[axis]
+        // An index fits an `i32`, which converts in one instruction.
+        self.origin[axis] + f64::from(index as i32) * self.spacing[axis]
     }
 
     /// Whether the block touches a mirror at the low end of `axis`.

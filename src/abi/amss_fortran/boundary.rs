@@ -50,11 +50,9 @@ pub unsafe extern "C" fn sommerfeld_routbam_(
         let (faces, len) = (faces(grid, [xmin, ymin, zmin, xmax, ymax, zmax])?, grid.shape.points());
         let (field, speed, parity) =
             (&input("f", f, len, &[rhs], len)?, value("speed", speed)?, value("SoA", soa.cast())?);
-        radiate(
-            Boundary { grid, centring: scheme()?.centring, faces },
-            Wave { field, speed, parity },
-            array_mut("rhs", rhs, len)?,
-        )
+        let boundary = Boundary::new(grid, scheme()?.centring, faces);
+        boundary.radiate(settings()?.isa, Wave { field, speed, parity }, array_mut("rhs", rhs, len)?);
+        Ok(())
     });
 }
 
@@ -115,16 +113,6 @@ fn points_on(faces: Faces, shape: Shape) -> impl Iterator<Item = [usize; 3]> {
     let [_, ny, nz] = shape.extents();
     let rows = (0..nz).flat_map(move |k| (0..ny).map(move |j| (j, k)));
     rows.flat_map(move |(j, k)| faces.in_row(shape, j, k).map(move |i| [i, j, k]))
-}
-
-fn radiate(boundary: Boundary, wave: Wave, rates: &mut [f64]) -> Result {
-    let ([nx, ny, _], isa) = (boundary.grid.shape.extents(), settings()?.isa);
-    for (k, plane) in rates.chunks_exact_mut(nx * ny).enumerate() {
-        for (j, row) in plane.chunks_exact_mut(nx).enumerate() {
-            boundary.rates(isa, &[wave], [0, j, k], nx, |_, i, rate| row[i] = rate);
-        }
-    }
-    Ok(())
 }
 
 fn freeze(isa: Isa, shape: Shape, faces: Faces, old: &[f64], new: &mut [f64]) {

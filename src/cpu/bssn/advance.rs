@@ -28,7 +28,7 @@ pub fn advance<'a>(
     let outputs = sum.into_iter().zip(output).take(count).flat_map(<[_; 2]>::from).collect();
 
     let faces = update.radiation.map(|radiation| radiation.faces).unwrap_or_default();
-    let boundary = Boundary { grid, centring: physics.scheme.centring, faces };
+    let boundary = Boundary::new(grid, physics.scheme.centring, faces);
     let wave = |field: usize| {
         let (speed, parity) = update.radiation.map(|r| (r.speed[field], r.parity[field]))?;
         (speed != 0.0).then_some((field, Wave { field: inputs.state[field], speed, parity }))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::bssn::stencil::TAPS;
-use gridgraft_simd::bssn::{Jets, Plan, RUN, Run, Slots, lanes};
+use gridgraft_simd::bssn::{Jets, Plan, RUN, Run, Slots, lanes_up_to};
 use gridgraft_simd::{F64, Simd};
 
 use super::tile::{FIELD, LENGTH, Plane};
@@ -90,8 +90,7 @@ impl Outputs<'_, '_> {
         for (run, target) in whole.iter_mut().enumerate().take(RUNS) {
             *target = values(run).0;
         }
-        let len = tail.len();
-        for lane in lanes::<S>().take_while(|&lane| lane < len) {
+        for lane in lanes_up_to::<S>(tail.len()) {
             F64::load(simd, &values(whole.len()).0[lane..]).store_partial(&mut tail[lane..]);
         }
     }

@@ -6,7 +6,7 @@ use gridgraft_kernels::bssn::Slot;
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::bssn::stencil::{Part, TAPS, span};
 use gridgraft_kernels::tensor::pair;
-use gridgraft_simd::bssn::{Jets, Plan, RUN, Run, lanes};
+use gridgraft_simd::bssn::{Jets, Plan, RUN, Run, lanes, lanes_up_to};
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
 use super::row::{RUNS, Row, Workspace};
@@ -81,11 +81,11 @@ impl Stencils {
             let wanted = |mask: u32| mask >> field & 1 != 0;
             // The usual cases get loops of their own.
             match [wanted(self.transported), wanted(self.first), wanted(self.second)] {
-                [true, true, true] => line.along_axes(row.plans, workspace, [true, true, true]),
-                [true, true, false] => line.along_axes(row.plans, workspace, [true, true, false]),
-                [true, false, false] => line.along_axes(row.plans, workspace, [true, false, false]),
-                [false, true, false] => line.along_axes(row.plans, workspace, [false, true, false]),
-                other => line.along_axes(row.plans, workspace, other),
+                [true, true, true] => line.along_axes(row, workspace, [true, true, true]),
+                [true, true, false] => line.along_axes(row, workspace, [true, true, false]),
+                [true, false, false] => line.along_axes(row, workspace, [true, false, false]),
+                [false, true, false] => line.along_axes(row, workspace, [false, true, false]),
+                other => line.along_axes(row, workspace, other),
             }
             if wanted(self.second) {
                 line.across_axes(row, middle.clone(), workspace);
@@ -110,21 +110,25 @@ impl Stencils {
                 for axis in 0..3 {
                     let scale = F64::splat(simd, self.scale[axis]);
                     let dissipation = F64::splat(simd, self.dissipation) * scale;
-                    let velocity = match shift {
-                        Some(shift) => row.load(simd, shift[axis], RUN * run + lane) * scale,
-                        None => zero,
-                    };
-                    for tap in 0..2 * W + 1 {
-                        let backward = load(simd, &plan[Part::Backward.at(axis, tap)], lane);
-                        let forward = load(simd, &plan[Part::Forward.at(axis, tap)], lane);
-                        let damping = dissipation * load(simd, &plan[Part::Dissipation.at(axis, tap)], lane);
-                        let weight =
-                            velocity.mul_add(F64::select(velocity.less(zero), backward, forward), damping);
-                        if tap == W {
-                            centre = centre + weight;
-                        } else {
-                            store(weight, &mut merged[axis][tap], lane);
+                    let mut weights = [zero; TAPS];
+                    if self.dissipation != 0.0 {
+                        for tap in 0..2 * W + 1 {
+                            weights[tap] =
+                                dissipation * load(simd, &plan[Part::Dissipation.at(axis, tap)], lane);
                         }
+                    }
+                    if let Some(shift) = shift {
+                        let velocity = row.load(simd, shift[axis], RUN * run + lane) * scale;
+                        for tap in 0..2 * W + 1 {
+                            let backward = load(simd, &plan[Part::Backward.at(axis, tap)], lane);
+                            let forward = load(simd, &plan[Part::Forward.at(axis, tap)], lane);
+                            weights[tap] = velocity
+                                .mul_add(F64::select(velocity.less(zero), backward, forward), weights[tap]);
+                        }
+                    }
+                    centre = centre + weights[W];
+                    for tap in 0..2 * W + 1 {
+                        store(weights[tap], &mut merged[axis][tap], lane);
                     }
                 }
                 store(centre, &mut merged[0][W], lane);
@@ -163,11 +167,11 @@ impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
 
     /// The value, the transport, and the first and second derivatives along each axis.
     #[inline(always)]
-    fn along_axes(&self, plans: &[&Plan], workspace: &mut Workspace, wanted: [bool; 3]) {
+    fn along_axes(&self, row: &Row, workspace: &mut Workspace, wanted: [bool; 3]) {
         let field = self.field % MAX_FIELDS;
-        for run in 0..plans.len().min(RUNS) {
-            let plan = plans[run];
-            for lane in lanes::<S>() {
+        for run in 0..row.plans.len().min(RUNS) {
+            let plan = row.plans[run];
+            for lane in lanes_up_to::<S>(row.points.len() - RUN * run) {
                 let x = RUN * run + lane;
                 let centre = self.tap(x, [0; 3]);
                 store(centre, &mut workspace.jets[run][Slot::Value(field).index()], lane);

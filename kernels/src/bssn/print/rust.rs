@@ -31,12 +31,12 @@ pub fn rust() -> String {
         };
         _ = writeln!(
             functions,
-            "#[inline(always)]\nfn step{number}<S: Simd>(simd: S, jets: &Jets, slots: &mut Slots) {{\n\
-             for lane in lanes::<S>() {{\n{body}}}\n}}"
+            "#[inline(always)]\nfn step{number}<S: Simd>(simd: S, jets: &Jets, slots: &mut Slots, points: usize) {{\n\
+             for lane in lanes_up_to::<S>(points) {{\n{body}}}\n}}"
         );
         _ = writeln!(
             arms,
-            "Step::{pattern} => Routine {{ run: |isa, jets, slots| dispatch!(isa, |simd| step{number}(simd, jets, slots)), \
+            "Step::{pattern} => Routine {{ run: |isa, jets, slots, points| dispatch!(isa, |simd| step{number}(simd, jets, slots, points)), \
              first: {first:#x}, second: {second:#x} }},"
         );
     }
