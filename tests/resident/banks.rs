@@ -9,7 +9,7 @@ use gridgraft::abi::amss_resident::levels::bssn_cuda_prepare_inter_time_level;
 use gridgraft::abi::amss_resident::step::bssn_cuda_download_constraint_outputs;
 use proptest::prelude::*;
 
-use crate::host::*;
+use crate::common::*;
 
 const KEYS: usize = 8;
 const FIELDS: usize = 24;

@@ -8,7 +8,7 @@ use gridgraft::abi::amss_resident::levels::*;
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{CHI, DRIVER, GEOMETRY, PARITY};
 
-use crate::host::*;
+use crate::common::*;
 
 fn block() -> Block {
     Block::new([7, 6, 8])

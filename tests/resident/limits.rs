@@ -11,7 +11,7 @@ use gridgraft::resident::{MAX_BLOCKS, MAX_SEGMENTS};
 use gridgraft::runtime::profile::{DEVICE_MEMORY, DOWNLOADED, HOST_MEMORY, UPLOADED};
 use gridgraft::runtime::{Backend, backend};
 
-use crate::host::*;
+use crate::common::*;
 
 #[test]
 fn a_buffer_suits_the_back_end() {

@@ -5,13 +5,14 @@
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod banks;
+#[path = "../common/mod.rs"]
+mod common;
 mod differences;
-mod host;
 mod limits;
 mod measure;
 mod segments;
 
-use host::{is_child, run_child};
+use common::{is_child, run_child};
 
 /// All but the tests that start processes of their own.
 #[test]

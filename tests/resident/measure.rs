@@ -7,7 +7,7 @@ use gridgraft::abi::amss_resident::measure::*;
 use gridgraft::abi::amss_resident::points::*;
 use gridgraft_kernels::bssn::fields::{CURVATURE, DRIVER, LAPSE, METRIC, PARITY};
 
-use crate::host::*;
+use crate::common::*;
 
 /// A cubic with the field's signs under the mirrors.
 fn cubic(field: usize, point: [f64; 3]) -> f64 {

@@ -10,7 +10,7 @@ use gridgraft::runtime::scheme;
 use gridgraft_kernels::bssn::fields::PARITY;
 use proptest::prelude::*;
 
-use crate::host::*;
+use crate::common::*;
 
 type Triple = [c_int; 3];
 

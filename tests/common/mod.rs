@@ -1,5 +1,8 @@
 //! A small host: blocks, states, buffers, and processes with settings of their own.
 
+// Each test binary uses a part of it.
+#![allow(dead_code)]
+
 use std::ffi::{CStr, c_int, c_void};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -42,7 +45,7 @@ pub fn last_error() -> String {
 }
 
 pub fn is_child() -> bool {
-    env::var_os("RESIDENT_TEST_CHILD").is_some()
+    env::var_os("TEST_CHILD").is_some()
 }
 
 /// Runs some of these tests in a new process, with the CUDA emulator at hand. Gives the library's lines.
@@ -50,7 +53,7 @@ pub fn run_child(arguments: &[&str], settings: &[(&str, &str)]) -> Vec<String> {
     let output = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/emulator/run"))
         .arg(env::current_exe().unwrap())
         .args(arguments)
-        .envs([("RESIDENT_TEST_CHILD", "1"), ("GRIDGRAFT_BACKEND", "cpu")])
+        .envs([("TEST_CHILD", "1"), ("GRIDGRAFT_BACKEND", "cpu")])
         .env_remove("GRIDGRAFT_NVRTC")
         .envs(settings.iter().copied())
         .output()
@@ -148,7 +151,11 @@ pub struct Step<'a> {
     pub sources: Option<&'a State>,
     pub stage: c_int,
     pub dt: f64,
+    pub dissipation: f64,
+    /// The outer faces radiate on level 0, and are frozen on the others.
     pub level: c_int,
+    /// Whether the block is all of its level. If not, it has no outer faces.
+    pub whole_level: bool,
     pub co: c_int,
     pub enforce: c_int,
     pub resident: c_int,
@@ -159,7 +166,9 @@ pub const STEP: Step = Step {
     sources: None,
     stage: 0,
     dt: 0.01,
+    dissipation: 0.1,
     level: 1,
+    whole_level: true,
     co: 1,
     enforce: 1,
     resident: 1,
@@ -202,6 +211,23 @@ impl Block {
         (i + self.ex[0] * (j + self.ex[1] * k)) as usize
     }
 
+    /// The coordinates of each point.
+    pub fn positions(&self) -> impl Iterator<Item = [f64; 3]> {
+        let [xs, ys, zs] = &self.axes;
+        zs.iter().flat_map(move |&z| ys.iter().flat_map(move |&y| xs.iter().map(move |&x| [x, y, z])))
+    }
+
+    /// Whether the domain is mirrored along `axis`.
+    pub fn has_mirror(&self, axis: usize) -> bool {
+        self.symmetry == 2 || (self.symmetry == 1 && axis == 2)
+    }
+
+    /// The two corners of a domain that ends at this block's faces, or else at a mirror.
+    pub fn bounds(&self) -> [f64; 6] {
+        let low = |axis| if self.has_mirror(axis) { 0.0 } else { self.axes[axis][0] };
+        array::from_fn(|n| if n < 3 { low(n) } else { *self.axes[n - 3].last().unwrap() })
+    }
+
     pub fn state(&self, count: usize, seed: usize) -> State {
         State::new((0..count).map(|field| noise(100 * seed + field, self.points())).collect())
     }
@@ -212,10 +238,9 @@ impl Block {
 
     /// A state with `value(field, coordinates)` at each point.
     pub fn sampled(&self, count: usize, value: impl Fn(usize, [f64; 3]) -> f64) -> State {
-        let [xs, ys, zs] = &self.axes;
-        let points =
-            || zs.iter().flat_map(|&z| ys.iter().flat_map(move |&y| xs.iter().map(move |&x| [x, y, z])));
-        State::new((0..count).map(|field| points().map(|point| value(field, point)).collect()).collect())
+        State::new(
+            (0..count).map(|field| self.positions().map(|point| value(field, point)).collect()).collect(),
+        )
     }
 
     pub fn upload(&self, state: &State) -> c_int {
@@ -244,10 +269,9 @@ impl Block {
 
     pub fn step(&self, step: Step, input: &State, output: &State) -> c_int {
         let (tag, ex, [x, y, z], from, to) = (self.tag, self.ex(), self.xyz(), input.key(), output.key());
-        let bounds: [f64; 6] =
-            array::from_fn(|n| if n < 3 { self.axes[n][0] } else { *self.axes[n - 3].last().unwrap() });
+        let bounds = if step.whole_level { self.bounds() } else { [-1e3, -1e3, -1e3, 1e3, 1e3, 1e3] };
         let (speed, soa, bbox) = (SPEED.as_ptr(), PARITY.as_ptr().cast(), bounds.as_ptr());
-        let Step { dt, stage, level, co, enforce, resident, .. } = &step;
+        let Step { dt, dissipation, stage, level, co, enforce, resident, .. } = &step;
         let (radiate, symmetry, floor) = (&c_int::from(*level == 0), &self.symmetry, &-0.99999);
         let sources = step.sources.map_or(ptr::null(), State::key);
         macro_rules! call {
@@ -255,7 +279,7 @@ impl Block {
                 unsafe {
                     $symbol(
                         tag, ex, x, y, z, from, to, $($sources,)? speed, soa, bbox, dt, &0.0, stage, radiate,
-                        symmetry, level, &0.1, co, $($no_matter,)? resident, enforce, floor,
+                        symmetry, level, dissipation, co, $($no_matter,)? resident, enforce, floor,
                     )
                 }
             };
