@@ -1,0 +1,166 @@
+//! The library's symbols on whole states, and the callbacks that it needs from a host.
+
+use std::ffi::{c_int, c_void};
+use std::{mem, ptr};
+
+use gridgraft::abi::amss_differences::{fdderivs_, fderivs_, kodis_, lopsided_};
+use gridgraft::abi::amss_rhs::compute_rhs_bssn_;
+use gridgraft_kernels::bssn::Matter;
+use gridgraft_kernels::bssn::fields::GEOMETRY;
+
+use crate::common::{Block, STEP, State, Step, UNTOUCHED, ok};
+
+/// The scalar field's a₂.
+pub const COUPLING: f64 = 0.25;
+pub const HOLES: [[f64; 3]; 2] = [[0.4, 0.9, 0.7], [1.1, -0.3, 0.2]];
+pub const MASSES: [f64; 2] = [0.7, 0.4];
+
+#[unsafe(no_mangle)]
+extern "C" fn set_escalar_parameter_(a2: &mut f64, _: &mut f64, _: &mut f64, _: &mut f64, _: &mut f64) {
+    *a2 = COUPLING;
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn getpbh_(count: &mut c_int, positions: &mut [[f64; 3]; 2], masses: &mut [f64; 2]) {
+    (*count, *positions, *masses) = (2, HOLES, MASSES);
+}
+
+/// Where the constraints start among the outputs. The rates and the curvature come first.
+pub const CONSTRAINTS: usize = 48;
+
+/// Calls `symbol`, which is a name of `compute_rhs_bssn_`. Gives its status and its 55 outputs.
+pub fn call_rhs(
+    symbol: *const (),
+    block: &Block,
+    [state, matter]: [&State; 2],
+    eps: f64,
+    co: c_int,
+) -> (c_int, Vec<Vec<f64>>) {
+    type Pointer = *const c_void;
+    fn one<T>(value: &T) -> Pointer {
+        ptr::from_ref(value).cast()
+    }
+    let each = |state: &State| -> Vec<Pointer> {
+        (0..state.arrays.len()).map(|n| unsafe { *state.key().add(n) }.cast_const().cast()).collect()
+    };
+    let outputs = block.filled(CONSTRAINTS + 7, UNTOUCHED);
+    let arguments = [
+        &[block.ex().cast(), one(&0.0_f64)][..],
+        &block.xyz().map(|axis| axis.cast()),
+        &each(state),
+        &each(&outputs)[..GEOMETRY],
+        &each(matter),
+        &each(&outputs)[GEOMETRY..],
+        &[one(&block.symmetry), one(&0), one(&eps), one(&co)],
+    ]
+    .concat();
+    assert_eq!(arguments.len(), 98);
+    macro_rules! call {
+        (@type $n:literal) => { Pointer };
+        ($($n:literal)*) => {{
+            type Symbol = unsafe extern "C" fn($(call!(@type $n)),*) -> c_int;
+            unsafe { mem::transmute::<*const (), Symbol>(symbol)($(arguments[$n]),*) }
+        }};
+    }
+    let status = call!(
+        0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34 35
+        36 37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55 56 57 58 59 60 61 62 63 64 65 66 67 68
+        69 70 71 72 73 74 75 76 77 78 79 80 81 82 83 84 85 86 87 88 89 90 91 92 93 94 95 96 97
+    );
+    (status, outputs.arrays)
+}
+
+/// Every output of `compute_rhs_bssn_`.
+pub fn right_hand_side(block: &Block, state: &State, matter: &State, eps: f64) -> Vec<Vec<f64>> {
+    let (status, outputs) = call_rhs(compute_rhs_bssn_ as *const (), block, [state, matter], eps, 0);
+    ok(status);
+    outputs
+}
+
+/// A substep that applies the equations alone, at every point.
+pub const PLAIN: Step = Step { dissipation: 0.0, whole_level: false, enforce: 0, co: 0, ..STEP };
+
+/// The slope that stage 0 takes.
+pub fn slope(block: &Block, step: Step, state: &State) -> Vec<Vec<f64>> {
+    let mut result = block.stepped(step, state);
+    for (after, before) in result.iter_mut().flatten().zip(state.arrays.iter().flatten()) {
+        *after = (*after - before) / (step.dt / 2.0);
+    }
+    result
+}
+
+/// The state after all four stages.
+pub fn whole_step(block: &Block, step: Step, state: &State) -> Vec<Vec<f64>> {
+    let mut states = [0; 3].map(|_| State::new(state.arrays.clone()));
+    ok(block.upload(&states[0]));
+    for (stage, (from, to)) in (0..).zip([(0, 1), (1, 2), (2, 1), (1, 2)]) {
+        ok(block.step(Step { stage, co: step.co.max(stage.min(1)), ..step }, &states[from], &states[to]));
+    }
+    // No bank may be left with something to write back to arrays that are gone.
+    states.each_mut().map(|state| block.download(state).to_vec()).into_iter().next_back().unwrap()
+}
+
+/// The two ways to the equations.
+#[derive(Clone, Copy, Debug)]
+pub enum Route {
+    HostArrays,
+    Resident,
+}
+
+impl Route {
+    pub const BOTH: [Self; 2] = [Self::HostArrays, Self::Resident];
+
+    /// The 24 rates in a vacuum, and then the 7 constraints.
+    pub fn rates(self, block: &Block, state: &State, dissipation: f64) -> Vec<Vec<f64>> {
+        match self {
+            Self::HostArrays => {
+                let vacuum = block.filled(Matter::Given.sources(), 0.0);
+                let mut outputs = right_hand_side(block, state, &vacuum, dissipation);
+                outputs.drain(GEOMETRY..CONSTRAINTS);
+                outputs
+            }
+            Self::Resident => {
+                [slope(block, Step { dissipation, ..PLAIN }, state), block.constraints()].concat()
+            }
+        }
+    }
+}
+
+/// A field for the four difference operators.
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub block: &'a Block,
+    pub values: &'a [f64],
+    pub signs: [f64; 3],
+}
+
+impl Field<'_> {
+    /// The three first derivatives, and then the six second ones.
+    pub fn derivatives(self) -> Vec<Vec<f64>> {
+        let (ex, [x, y, z], symmetry) = (self.block.ex(), self.block.xyz(), &self.block.symmetry);
+        let (f, [sx, sy, sz], outputs) = (self.values.as_ptr(), &self.signs, self.block.filled(9, UNTOUCHED));
+        unsafe {
+            let [fx, fy, fz, fxx, fxy, fxz, fyy, fyz, fzz] = *outputs.key().cast::<[*mut f64; 9]>();
+            fderivs_(ex, f, fx, fy, fz, x, y, z, sx, sy, sz, symmetry, &0);
+            fdderivs_(ex, f, fxx, fxy, fxz, fyy, fyz, fzz, x, y, z, sx, sy, sz, symmetry, &0);
+        }
+        outputs.arrays
+    }
+
+    /// `rate`, with the advection by `shift` added.
+    pub fn advected(self, shift: &[Vec<f64>], mut rate: Vec<f64>) -> Vec<f64> {
+        let (ex, [x, y, z], symmetry) = (self.block.ex(), self.block.xyz(), &self.block.symmetry);
+        let (f, [bx, by, bz]) = (self.values.as_ptr(), [0, 1, 2].map(|axis| shift[axis].as_ptr()));
+        unsafe { lopsided_(ex, x, y, z, f, rate.as_mut_ptr(), bx, by, bz, symmetry, self.signs.as_ptr()) };
+        rate
+    }
+
+    /// `rate`, with the dissipation added.
+    pub fn dissipated(self, eps: f64, mut rate: Vec<f64>) -> Vec<f64> {
+        let (ex, [x, y, z], symmetry) = (self.block.ex(), self.block.xyz(), &self.block.symmetry);
+        unsafe {
+            kodis_(ex, x, y, z, self.values.as_ptr(), rate.as_mut_ptr(), self.signs.as_ptr(), symmetry, &eps)
+        };
+        rate
+    }
+}

@@ -1,0 +1,22 @@
+//! The BSSN numerics, against exact solutions and plain formulas.
+
+#![cfg(all(feature = "amss-resident", feature = "amss-fortran"))]
+// Every call passes live arrays of the sizes that it states.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+mod bits;
+mod calls;
+#[path = "../common/mod.rs"]
+mod common;
+mod compare;
+mod cuda;
+mod edges;
+mod gauges;
+mod grids;
+mod host_arrays;
+mod kerr;
+mod mirrors;
+mod operators;
+mod schemes;
+mod transport;
+mod waves;

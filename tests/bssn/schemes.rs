@@ -1,0 +1,53 @@
+//! A process has one order, gauge and centring. So a test of several runs again in a process for each.
+
+use std::thread;
+
+use gridgraft::runtime::scheme;
+use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme};
+
+use crate::common::{is_child, run_child};
+
+/// One scheme for each gauge. Together they have every order in both centrings. The first is the default.
+pub fn every_gauge() -> impl Iterator<Item = Scheme> {
+    GAUGES.map(|gauge| Scheme {
+        ghost_width: [3, 2, 4, 5][gauge % 4],
+        gauge,
+        centring: [Centring::Cell, Centring::Vertex][gauge / 4],
+    })
+}
+
+/// Every order in both centrings, in gauge 0.
+pub fn every_stencil() -> impl Iterator<Item = Scheme> {
+    every_gauge().map(|scheme| Scheme { gauge: 0, ..scheme })
+}
+
+/// Every order.
+pub fn every_order() -> impl Iterator<Item = Scheme> {
+    GHOST_WIDTHS.map(|ghost_width| Scheme { ghost_width, ..Scheme::default() })
+}
+
+/// The order of accuracy of this process.
+pub fn order() -> usize {
+    2 * scheme().unwrap().ghost_width - 2
+}
+
+/// Runs the calling test again with this scheme and these settings. Gives the library's lines.
+pub fn rerun(scheme: Scheme, settings: &[(&str, &str)]) -> Vec<String> {
+    let Scheme { ghost_width, gauge, centring } = scheme;
+    let (width, gauge, centring) = (ghost_width.to_string(), gauge.to_string(), format!("{centring:?}"));
+    let choices = [
+        ("GRIDGRAFT_GHOST_WIDTH", &*width),
+        ("GRIDGRAFT_GAUGE", &*gauge),
+        ("GRIDGRAFT_CENTERING", &*centring),
+    ];
+    let test = thread::current().name().expect("the harness names each test's thread").to_owned();
+    run_child(&["--exact", &test], &[&choices, settings].concat())
+}
+
+/// Runs `body` on the CPU with each of `schemes`.
+pub fn in_each(schemes: impl IntoIterator<Item = Scheme>, body: impl FnOnce(Scheme)) {
+    if is_child() {
+        return body(scheme().unwrap());
+    }
+    schemes.into_iter().for_each(|scheme| drop(rerun(scheme, &[])));
+}
