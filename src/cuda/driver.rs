@@ -26,6 +26,12 @@ pub(super) fn check(function: &str, status: CUresult) -> Result {
 /// The driver names the status, as it may be newer than our list.
 #[cold]
 fn failure(function: &str, status: CUresult) -> Error {
+    // Once it has shut down, it names nothing.
+    if status == CUresult::CUDA_ERROR_DEINITIALIZED {
+        return error!(
+            "{function} failed with {status:?}: the process is ending, and the driver has shut down"
+        );
+    }
     let mut name = ptr::null();
     // SAFETY: the driver leaves `name` null, or points it at a static string.
     let name = unsafe {
