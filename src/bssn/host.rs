@@ -12,7 +12,7 @@ use crate::runtime::{Backend, BackendChoice, Result, backend, launcher, settings
 use crate::{cpu, cuda, ensure};
 
 /// Under `auto`, more ranks than this on one GPU do better on their own cores: the bus is the limit.
-const MOST_RANKS_PER_GPU: usize = 8;
+const MOST_RANKS_PER_GPU: usize = 16;
 
 /// Writes the 24 rates, the 24 arrays of [`Diagnostic::Curvature`] and, if there are 7 more outputs,
 /// the constraints. A state that has blown up is refused.
