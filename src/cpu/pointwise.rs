@@ -135,8 +135,7 @@ pub fn copy_box(isa: Isa, count: [usize; 3], source: (&[f64], Shape), target: (&
         1 => each_row(count, source, target, copy_in_pieces::<1>),
         2..=3 => each_row(count, source, target, copy_in_pieces::<2>),
         4..=8 => each_row(count, source, target, copy_in_pieces::<4>),
-        9..=15 => each_row(count, source, target, copy_in_pieces::<8>),
-        16..=128 => each_row(count, source, target, copy_in_pieces::<16>),
+        9..=128 => each_row(count, source, target, copy_in_pieces::<8>),
         _ => each_row(count, source, target, <[f64]>::copy_from_slice),
     })
 }

@@ -56,11 +56,9 @@ impl<'a> Chain<'a> {
         {
             *slot = Run([parameter; RUN]);
         }
-        let runs = row.plans.len();
-        for run in 0..runs {
+        for run in 0..row.plans.len() {
             let points = row.points.len() - RUN * run;
-            // The stencils have fetched the first half.
-            row.read_ahead(runs + run, 2 * runs);
+
             dispatch!(self.isa, |simd| self.load_inputs(simd, row, run, &mut workspace.slots));
             self.routines.iter().for_each(|routine| {
                 (routine.run)(self.isa, &workspace.jets[run], &mut workspace.slots, points)

@@ -9,7 +9,6 @@ use gridgraft_simd::bssn::{Jets, Plan, RUN, Run, Slots, lanes_up_to};
 use gridgraft_simd::{F64, Simd};
 
 use super::tile::{FIELD, LENGTH, Plane};
-use crate::cpu::prefetch;
 
 /// The most runs in a row.
 pub const RUNS: usize = LENGTH / RUN;
@@ -30,24 +29,14 @@ pub struct Row<'a> {
     pub pitch: usize,
     /// The plan of each run.
     pub plans: &'a [&'a Plan],
-    /// The starts of rows in memory that will be needed soon.
+    /// Whether it lies on a top face, where no stencil has any weight.
+    pub on_top: bool,
+    /// The starts of rows in memory that will be needed soon. They are too many for the hardware to
+    /// follow, so the stencil loops fetch them, a few cache lines at a time.
     pub ahead: &'a [*const f64],
 }
 
 impl Row<'_> {
-    /// Fetches one part of what is needed soon. There are too many streams for the hardware to follow,
-    /// so a visitor calls this for each of `parts`, with arithmetic in between.
-    #[inline(always)]
-    pub fn read_ahead(&self, part: usize, parts: usize) {
-        if self.ahead.is_empty() {
-            return;
-        }
-        for start in &self.ahead[part * self.ahead.len() / parts..(part + 1) * self.ahead.len() / parts] {
-            // A row need not start on a cache line, so it may touch one more.
-            (0..self.plans.len() + 1).for_each(|line| prefetch(start.wrapping_add(RUN * line)));
-        }
-    }
-
     /// The vector at `x` along the row, from an array of the block. Points past the row's end are zero.
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S, array: &[f64], x: usize) -> F64<S> {

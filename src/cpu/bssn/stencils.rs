@@ -11,6 +11,7 @@ use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
 use super::row::{RUNS, Row, Workspace};
 use super::tile::{FIELD, LENGTH, Plane, ROW};
+use crate::cpu::prefetch;
 use crate::grid::Grid;
 
 /// What to work out. Each mask has a bit for each field.
@@ -56,6 +57,9 @@ impl Stencils {
         shift: Option<[&[f64]; 3]>,
         workspace: &mut Workspace,
     ) {
+        if row.on_top {
+            return Self::set_without_stencils(row, row.planes[W], workspace);
+        }
         if self.transported != 0 {
             self.merge_transport::<S, W>(simd, row, shift, workspace);
         }
@@ -67,8 +71,9 @@ impl Stencils {
         for axis in (0..3).filter(|_| !middle.is_empty()) {
             uniform[axis] = weights::<S, R>(simd, row.plans[first / RUN], Part::Mixed, axis, first % RUN);
         }
+        let mut shares = row.ahead.chunks(row.ahead.len().div_ceil(row.count).max(1));
         for field in 0..row.count.min(MAX_FIELDS) {
-            let at = Plane::at(row.j, field, row.pitch);
+            let (at, ahead) = (Plane::at(row.j, field, row.pitch), shares.next().unwrap_or_default());
             let line = Line::<S, R, W> {
                 simd,
                 planes: *row.planes,
@@ -76,8 +81,9 @@ impl Stencils {
                 field,
                 scale: self.scale,
                 uniform: &uniform,
+                ahead,
             };
-            row.read_ahead(field, 2 * row.count);
+
             let wanted = |mask: u32| mask >> field & 1 != 0;
             // The usual cases get loops of their own.
             match [wanted(self.transported), wanted(self.first), wanted(self.second)] {
@@ -90,6 +96,21 @@ impl Stencils {
             if wanted(self.second) {
                 line.across_axes(row, middle.clone(), workspace);
             }
+        }
+    }
+
+    /// Copies the values from the row's own `plane`, and sets all else to zero.
+    #[inline(always)]
+    fn set_without_stencils(row: &Row, plane: &Plane, workspace: &mut Workspace) {
+        let zero = Run([0.0; RUN]);
+        for field in 0..row.count {
+            let runs = plane.0[Plane::at(row.j, field, row.pitch)..].as_chunks().0;
+            for (jets, &values) in workspace.jets.iter_mut().zip(runs).take(row.plans.len()) {
+                jets[Slot::Value(field).index()] = Run(values);
+                jets[Slot::First(field, 0).index()..][..3].fill(zero);
+                jets[Slot::Second(field, 0).index()..][..6].fill(zero);
+            }
+            workspace.results[field].fill(zero);
         }
     }
 
@@ -147,6 +168,8 @@ struct Line<'a, S: Simd, const R: usize, const W: usize> {
     scale: [f64; 3],
     /// The weights of the mixed derivatives in the middle of the row, by the axis that each leaves out.
     uniform: &'a [Odd<S>; 3],
+    /// This field's share of [`Row::ahead`].
+    ahead: &'a [*const f64],
 }
 
 /// The weights of a first derivative, by distance.
@@ -169,8 +192,13 @@ impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
     #[inline(always)]
     fn along_axes(&self, row: &Row, workspace: &mut Workspace, wanted: [bool; 3]) {
         let field = self.field % MAX_FIELDS;
+        // A row need not start on a cache line, so it may touch one more than it has runs.
+        let read_ahead =
+            |line: usize| self.ahead.iter().for_each(|start| prefetch(start.wrapping_add(RUN * line)));
+        read_ahead(0);
         for run in 0..row.plans.len().min(RUNS) {
             let plan = row.plans[run];
+            read_ahead(run + 1);
             for lane in lanes_up_to::<S>(row.points.len() - RUN * run) {
                 let x = RUN * run + lane;
                 let centre = self.tap(x, [0; 3]);

@@ -190,6 +190,7 @@ impl Sweep<'_> {
                     planes: &planes,
                     count: fields.len(),
                     j: row,
+                    on_top: j + 1 == shape.extents()[1] || k + 1 == shape.extents()[2],
                     pitch: tile.pitch(),
                     plans: &plans[..along_x.len()],
                     ahead: &ahead,
