@@ -18,7 +18,7 @@ const ON_CUDA: &[(&str, &str)] = &[("GRIDGRAFT_BACKEND", "cuda")];
 
 /// They run in the default scheme only, as each scheme's kernels take seconds to compile.
 #[test]
-fn the_symbols_pass_on_cuda_too() {
+fn the_cuda_back_end_passes_the_tests_of_the_symbols() {
     if !is_child() {
         run_child(&["host_arrays::", "gauges::", "the_equations_follow", "outer_boundary"], ON_CUDA);
     }
@@ -79,21 +79,21 @@ fn assert_back_ends_agree(matter: Matter, scheme: Scheme) {
 }
 
 #[test]
-fn the_back_ends_agree_at_second_order() {
+fn the_cuda_back_end_agrees_at_second_order() {
     assert_back_ends_agree(Matter::Given, Scheme { ghost_width: 2, gauge: 1, centring: Centring::Cell });
 }
 
 #[test]
-fn the_back_ends_agree_at_fourth_order() {
+fn the_cuda_back_end_agrees_at_fourth_order() {
     assert_back_ends_agree(Matter::Vacuum, Scheme { ghost_width: 3, gauge: 2, centring: Centring::Vertex });
 }
 
 #[test]
-fn the_back_ends_agree_at_sixth_order() {
+fn the_cuda_back_end_agrees_at_sixth_order() {
     assert_back_ends_agree(Matter::Maxwell, Scheme { ghost_width: 4, gauge: 7, centring: Centring::Vertex });
 }
 
 #[test]
-fn the_back_ends_agree_at_eighth_order() {
+fn the_cuda_back_end_agrees_at_eighth_order() {
     assert_back_ends_agree(Matter::Scalar, Scheme { ghost_width: 5, gauge: 5, centring: Centring::Cell });
 }
