@@ -7,14 +7,20 @@
 use std::ffi::c_int;
 
 use super::amss;
-use super::pointers::{array, array_mut, arrays_mut, value};
+use super::pointers::{array, array_mut, arrays_mut, keep_apart, value};
 use crate::cpu::bssn::differences::Field;
 use crate::grid::Grid;
 use crate::runtime::{Result, entry_or_exit, scheme, settings};
 
 /// # Safety
 /// `f` is null or a field on `grid`.
-unsafe fn field(grid: &Grid, f: *const f64, parity: [f64; 3]) -> Result<Field<'_>> {
+unsafe fn field<'a>(
+    grid: &'a Grid,
+    f: *const f64,
+    parity: [f64; 3],
+    outputs: &[*mut f64],
+) -> Result<Field<'a>> {
+    keep_apart(outputs, &[f], grid.shape.points())?;
     // SAFETY: the caller's contract.
     let values = unsafe { array("f", f, grid.shape.points()) }?;
     Ok(Field { isa: settings()?.isa, scheme: scheme()?, grid, values, parity })
@@ -42,9 +48,10 @@ pub unsafe extern "C" fn fderivs_(
 ) {
     // SAFETY: the caller's contract.
     entry_or_exit("fderivs_", || unsafe {
+        let outputs = [fx, fy, fz];
         let grid = amss::grid(ex, [x, y, z], symmetry)?;
-        let field = field(&grid, f, [value("sx", sx)?, value("sy", sy)?, value("sz", sz)?])?;
-        field.first(arrays_mut("derivative", &[fx, fy, fz], grid.shape.points())?)
+        let field = field(&grid, f, [value("sx", sx)?, value("sy", sy)?, value("sz", sz)?], &outputs)?;
+        field.first(arrays_mut("derivative", &outputs, grid.shape.points())?)
     });
 }
 
@@ -73,9 +80,10 @@ pub unsafe extern "C" fn fdderivs_(
 ) {
     // SAFETY: the caller's contract.
     entry_or_exit("fdderivs_", || unsafe {
+        let outputs = [fxx, fxy, fxz, fyy, fyz, fzz];
         let grid = amss::grid(ex, [x, y, z], symmetry)?;
-        let field = field(&grid, f, [value("sx", sx)?, value("sy", sy)?, value("sz", sz)?])?;
-        field.second(arrays_mut("derivative", &[fxx, fxy, fxz, fyy, fyz, fzz], grid.shape.points())?)
+        let field = field(&grid, f, [value("sx", sx)?, value("sy", sy)?, value("sz", sz)?], &outputs)?;
+        field.second(arrays_mut("derivative", &outputs, grid.shape.points())?)
     });
 }
 
@@ -101,9 +109,10 @@ pub unsafe extern "C" fn lopsided_(
     entry_or_exit("lopsided_", || unsafe {
         let grid = amss::grid(ex, [x, y, z], symmetry)?;
         let points = grid.shape.points();
+        keep_apart(&[rhs], &[betax, betay, betaz], points)?;
         let shift =
             [array("betax", betax, points)?, array("betay", betay, points)?, array("betaz", betaz, points)?];
-        field(&grid, f, value("SoA", soa.cast())?)?.add_transport(
+        field(&grid, f, value("SoA", soa.cast())?, &[rhs])?.add_transport(
             Some(shift),
             0.0,
             array_mut("rhs", rhs, points)?,
@@ -130,7 +139,7 @@ pub unsafe extern "C" fn kodis_(
     // SAFETY: the caller's contract.
     entry_or_exit("kodis_", || unsafe {
         let grid = amss::grid(ex, [x, y, z], symmetry)?;
-        let rhs = array_mut("rhs", rhs, grid.shape.points())?;
-        field(&grid, f, value("SoA", soa.cast())?)?.add_transport(None, value("eps", eps)?, rhs)
+        let field = field(&grid, f, value("SoA", soa.cast())?, &[rhs])?;
+        field.add_transport(None, value("eps", eps)?, array_mut("rhs", rhs, grid.shape.points())?)
     });
 }

@@ -5,10 +5,11 @@ use std::ffi::c_int;
 use gridgraft_kernels::bssn::Matter;
 
 use super::amss;
-use super::pointers::{arrays, arrays_mut, value};
+use super::pointers::{array_mut, arrays, arrays_mut, check, keep_apart, value};
 use crate::bssn::{Problem, right_hand_side};
 use crate::cpu::bssn::Inputs;
-use crate::runtime::entry;
+use crate::grid::Fields;
+use crate::runtime::{Backend, Result, entry};
 
 /// Computes the time derivatives of the 24 fields, with advection and dissipation, and the Christoffel
 /// symbols and Ricci tensor. If `co` is 0 it also computes the 7 constraints. `t` and `lev` are unused.
@@ -61,14 +62,40 @@ pub unsafe extern "C" fn compute_rhs_bssn_(
         // SAFETY: the caller's contract.
         let (grid, eps, co) = unsafe { (amss::grid(ex, [x, y, z], symmetry)?, value("eps", eps)?, value("co", co)?) };
         let outputs = &outputs[..outputs.len() - if co == 0 { 0 } else { 7 }];
-        let points = grid.shape.points();
-        // SAFETY: the caller's contract.
-        let (state, matter, outputs) = unsafe {
-            (arrays("state", &state, points)?, arrays("matter", &matter, points)?, arrays_mut("outputs", outputs, points)?)
-        };
         let problem = Problem { grid, physics: amss::physics(Matter::Given, eps)? };
-        right_hand_side(&problem, Inputs { state: &state, sources: &matter }, outputs)
+        // SAFETY: the caller's contract.
+        unsafe { evaluate(&problem, &state, &matter, outputs) }
     })
+}
+
+/// # Safety
+/// Each pointer is null or a field on the problem's grid.
+unsafe fn evaluate(
+    problem: &Problem,
+    state: &[*const f64],
+    matter: &[*const f64],
+    outputs: &[*mut f64],
+) -> Result {
+    let points = problem.grid.shape.points();
+    let write = |outputs: Vec<&mut [f64]>| {
+        // SAFETY: the caller's contract, and nothing that is written here overlaps them.
+        let (state, sources) =
+            unsafe { (&arrays("state", state, points)?, &arrays("matter", matter, points)?) };
+        right_hand_side(problem, Inputs { state, sources }, outputs)
+    };
+    if keep_apart(outputs, &[state, matter].concat(), points).is_ok() {
+        // SAFETY: the caller's contract, and they overlap nothing.
+        return write(unsafe { arrays_mut("outputs", outputs, points) }?);
+    }
+    // The legacy CUDA file works on copies, so its hosts may pass one array for several purposes.
+    outputs.iter().enumerate().try_for_each(|(n, &output)| check(format_args!("outputs[{n}]"), output))?;
+    let mut results = Fields::new(Backend::Cpu, problem.grid.shape, outputs.len())?;
+    write(results.slices_mut())?;
+    for (result, &output) in results.slices().into_iter().zip(outputs) {
+        // SAFETY: the caller's contract, and no other array of the host is borrowed now.
+        unsafe { array_mut("output", output, points) }?.copy_from_slice(result);
+    }
+    Ok(())
 }
 
 /// Exports `compute_rhs_bssn_` under the other names that a host's `f_compute_rhs_bssn` macro can pick.

@@ -65,3 +65,16 @@ pub unsafe fn arrays_mut<'a, T>(name: &str, pointers: &[*mut T], len: usize) -> 
         .map(|(i, &p)| unsafe { array_mut(format_args!("{name}[{i}]"), p, len) })
         .collect()
 }
+
+/// Refuses a call in which an array that is written overlaps another. All have `len` values.
+pub fn keep_apart<T>(outputs: &[*mut T], inputs: &[*const T], len: usize) -> Result {
+    for (n, &output) in outputs.iter().enumerate().filter(|(_, output)| !output.is_null()) {
+        let overlaps = |other: *const T| output.addr().abs_diff(other.addr()) < len * size_of::<T>();
+        let mut others = inputs.iter().copied().chain(outputs[..n].iter().map(|other| other.cast_const()));
+        ensure!(
+            !others.any(overlaps),
+            "output {n}, counted from 0, is {output:p} and overlaps another array"
+        );
+    }
+    Ok(())
+}

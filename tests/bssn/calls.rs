@@ -36,6 +36,18 @@ pub fn call_rhs(
     eps: f64,
     co: c_int,
 ) -> (c_int, Vec<Vec<f64>>) {
+    call_rhs_with(symbol, block, [state, matter], eps, co, |_| {})
+}
+
+/// The same, after `change` has had its way with the 98 arguments.
+pub fn call_rhs_with(
+    symbol: *const (),
+    block: &Block,
+    [state, matter]: [&State; 2],
+    eps: f64,
+    co: c_int,
+    change: impl FnOnce(&mut [*const c_void]),
+) -> (c_int, Vec<Vec<f64>>) {
     type Pointer = *const c_void;
     fn one<T>(value: &T) -> Pointer {
         ptr::from_ref(value).cast()
@@ -44,7 +56,7 @@ pub fn call_rhs(
         (0..state.arrays.len()).map(|n| unsafe { *state.key().add(n) }.cast_const().cast()).collect()
     };
     let outputs = block.filled(CONSTRAINTS + 7, UNTOUCHED);
-    let arguments = [
+    let mut arguments = [
         &[block.ex().cast(), one(&0.0_f64)][..],
         &block.xyz().map(|axis| axis.cast()),
         &each(state),
@@ -55,6 +67,7 @@ pub fn call_rhs(
     ]
     .concat();
     assert_eq!(arguments.len(), 98);
+    change(&mut arguments);
     macro_rules! call {
         (@type $n:literal) => { Pointer };
         ($($n:literal)*) => {{

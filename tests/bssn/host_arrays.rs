@@ -58,6 +58,22 @@ fn the_constraints_are_written_only_on_request() {
 }
 
 #[test]
+fn one_array_may_serve_as_several_arguments() {
+    let block = block([9, 6, 12], EQUATORIAL);
+    let (state, matter) = rough(&block, Matter::Given);
+    let expected = right_hand_side(&block, &state, &matter, 0.1);
+    // The rate of chi goes over chi itself, and the first Christoffel symbol shares the second's array.
+    let share = |arguments: &mut [_]| (arguments[29], arguments[63]) = (arguments[5], arguments[64]);
+    let (status, outputs) = crate::calls::call_rhs_with(SYMBOL, &block, [&state, &matter], 0.1, 0, share);
+    ok(status);
+    assert!(
+        state.arrays[0] == expected[0]
+            && outputs[1..24] == expected[1..24]
+            && outputs[25..] == expected[25..]
+    );
+}
+
+#[test]
 fn the_other_three_names_give_the_same_result() {
     let block = block([7, 6, 9], EQUATORIAL);
     let (state, matter) = rough(&block, Matter::Given);
