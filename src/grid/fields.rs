@@ -28,7 +28,12 @@ impl Storage {
     pub fn new(backend: Backend, len: usize) -> Result<Self> {
         let allocate = || match backend {
             Backend::Cpu => HostBuffer::new(len).map(Self::Host),
-            Backend::Cuda(device) => DeviceBuffer::new(device, len.saturating_mul(8)).map(Self::Device),
+            Backend::Cuda(device) => {
+                let buffer = DeviceBuffer::new(device, len.saturating_mul(8))?;
+                // SAFETY: the range is the buffer. The gaps between fields are copied along with them,
+                // and a checker must not find them unset.
+                unsafe { device.zero(buffer.address(), buffer.bytes()) }.map(|()| Self::Device(buffer))
+            }
         };
         allocate().or_else(|_| {
             drop(SPARES.try_lock().map(|mut spares| mem::take(&mut *spares)));
