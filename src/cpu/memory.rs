@@ -1,6 +1,8 @@
 //! Large arrays in host memory.
 
+use std::fs;
 use std::ops::{Deref, DerefMut, Range};
+use std::sync::LazyLock;
 
 use bytemuck::Pod;
 
@@ -41,6 +43,18 @@ impl<T: Pod> HostBuffer<T> {
             };
         }
     }
+}
+
+/// The size of one core's L2 cache, or 0 if the system does not say.
+pub fn l2_cache_bytes() -> usize {
+    static BYTES: LazyLock<usize> = LazyLock::new(|| {
+        let size = fs::read_to_string("/sys/devices/system/cpu/cpu0/cache/index2/size").unwrap_or_default();
+        size.trim()
+            .strip_suffix('K')
+            .and_then(|kibibytes| kibibytes.parse::<usize>().ok())
+            .map_or(0, |size| size << 10)
+    });
+    *BYTES
 }
 
 /// Asks for the cache line at `address` to be brought near. Any address will do.

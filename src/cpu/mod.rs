@@ -29,4 +29,4 @@ pub mod weno;
 #[cfg(feature = "wormhole")]
 pub mod wormhole;
 
-pub use memory::{HostBuffer, prefetch};
+pub use memory::{HostBuffer, l2_cache_bytes, prefetch};

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use super::plans::{Kind, Plans, Room};
 use super::row::{Outputs, RUNS, Row, Workspace};
 use super::tile::{BAND, LENGTH, Plane, Tile};
-use crate::cpu::HostBuffer;
+use crate::cpu::{HostBuffer, l2_cache_bytes};
 use crate::grid::Grid;
 use crate::runtime::{Result, threads};
 
@@ -107,7 +107,7 @@ impl Sweep<'_> {
             let (y, z) = (ny.div_ceil(bands), nz.div_ceil(slabs));
             (bands * slabs).div_ceil(workers) * (10 * y * z + (y + padding) * (z + padding))
         };
-        let fewest = ny.div_ceil(BAND);
+        let fewest = ny.div_ceil(self.band());
         let cuts = (fewest..ny.min(fewest + workers))
             .flat_map(|bands| (1..=nz.min(workers)).map(move |slabs| (bands, slabs)));
         let (bands, slabs) = cuts.min_by_key(duration).unwrap_or((fewest, 1));
@@ -198,6 +198,16 @@ impl Sweep<'_> {
                 visit(&row, workspace, &mut Outputs { bands, points: in_band });
             }
         }
+    }
+
+    /// The most rows in a task. Fewer rows mean more padding to copy, which pays only if the ring of
+    /// planes then fits the L2 cache.
+    fn band(&self) -> usize {
+        let (row, padding) =
+            (self.fields.len() * (self.grid.shape.extents()[0].min(LENGTH) + 2 * RUN), 2 * self.span());
+        let fits =
+            |&band: &usize| (padding + 1) * (band + padding) * row * size_of::<f64>() <= l2_cache_bytes();
+        [BAND, BAND / 2].into_iter().find(fits).unwrap_or(BAND)
     }
 
     fn span(&self) -> usize {
