@@ -24,7 +24,7 @@ const OTHER_SCHEMES: [Scheme; 3] = [
 const MAY_SPILL: &str = include_str!("may-spill.txt");
 const STACK_BYTES: usize = 64 << 20;
 
-/// One compilation. `hot` says that a spill is a failure.
+/// One compilation. `hot` says that a spill beyond the kernel's budget is a failure.
 struct Job {
     program: Program,
     architecture: u32,
@@ -90,15 +90,12 @@ impl Job {
             let (registers, spilled) =
                 (total(section, " registers")?, total(section, " bytes spill stores")?);
             println!("{name} {kernel}: {registers} registers, {spilled} bytes spilled");
-            if *hot && spilled > 0 && !may_spill(&program.name, kernel) {
-                spilling.push(kernel);
+            let budget = budget(&program.name, kernel)?;
+            if *hot && spilled > budget {
+                spilling.push(format!("{kernel} spills {spilled} bytes, but may-spill.txt allows {budget}"));
             }
         }
-        ensure!(
-            spilling.is_empty(),
-            "{name}: these spill, and are not in may-spill.txt: {}",
-            spilling.join(", ")
-        );
+        ensure!(spilling.is_empty(), "{name}: {}", spilling.join("; "));
         Ok(())
     }
 }
@@ -109,6 +106,10 @@ fn total(log: &str, unit: &str) -> Result<u32> {
     numbers.reduce(|sum: u32, number| sum + number).ok_or_else(|| error!("NVRTC's log has no{unit}: {log}"))
 }
 
-fn may_spill(program: &str, kernel: &str) -> bool {
-    MAY_SPILL.lines().any(|line| line.split_whitespace().take(2).eq([program, kernel]))
+/// The bytes that a hot kernel may spill.
+fn budget(program: &str, kernel: &str) -> Result<u32> {
+    let listed = |line: &&str| line.split_whitespace().take(2).eq([program, kernel]);
+    let Some(line) = MAY_SPILL.lines().find(listed) else { return Ok(0) };
+    let bytes = line.split_whitespace().nth(2).and_then(|word| word.parse().ok());
+    bytes.ok_or_else(|| error!("may-spill.txt has no number of bytes in {line:?}"))
 }
