@@ -38,13 +38,15 @@ pub fn print(names: &[String], wanted: impl Fn(&str) -> bool) -> Result<String> 
 }
 
 fn generate(source: &Path, exclude: Vec<String>) -> Result<Bindings> {
-    let mut config = Config::default();
-    config.language = Language::C;
-    config.cpp_compat = true;
-    config.no_includes = true;
-    config.usize_is_size_t = true;
-    config.documentation_style = DocumentationStyle::C99;
-    config.line_length = usize::MAX;
+    let mut config = Config {
+        language: Language::C,
+        cpp_compat: true,
+        no_includes: true,
+        usize_is_size_t: true,
+        documentation_style: DocumentationStyle::C99,
+        line_length: usize::MAX,
+        ..Config::default()
+    };
     config.function.args = Layout::Horizontal;
     config.export.exclude = exclude;
     Ok(Builder::new().with_config(config).with_src(source).generate()?)
