@@ -1,6 +1,7 @@
 //! One Runge-Kutta stage, in a single sweep.
 
 use gridgraft_kernels::bssn::fields::CHI;
+use gridgraft_kernels::bssn::pointwise::RungeKutta;
 use gridgraft_kernels::bssn::{Slot, Step};
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
@@ -8,7 +9,6 @@ use super::Inputs;
 use super::chain::Chain;
 use crate::bssn::{Problem, Update};
 use crate::cpu::boundary::{Boundary, Wave};
-use crate::grid::Faces;
 use crate::runtime::Result;
 
 /// See [`crate::bssn::advance`].
@@ -48,10 +48,10 @@ pub fn advance<'a>(
                 step(simd, update, floor, start, workspace.result(field, row), outputs.pair(field));
             }
         });
-        let frozen = update.frozen.within(grid.shape, row.start, len);
-        for field in (0..count).filter(|_| update.frozen != Faces::default()) {
-            let ([_, output], values) = (outputs.pair(field), &frozen_values[field][row.points.clone()]);
-            frozen.clone().for_each(|i| output[i] = values[i]);
+        for i in update.frozen.within(grid.shape, row.start, len) {
+            for (field, values) in frozen_values.iter().enumerate().take(count) {
+                outputs.get(2 * field + 1)[i] = values[row.points.start + i];
+            }
         }
     })
 }
@@ -66,18 +66,42 @@ fn step<S: Simd>(
     slopes: &[f64],
     [sum, output]: [&mut [f64]; 2],
 ) {
-    let (stage, lanes, len) = (update.stage, F64::<S>::LANES, slopes.len());
-    let (weight, dt) = (F64::splat(simd, stage.weight), F64::splat(simd, stage.fraction * update.dt));
-    let (floor, start, sum, output) =
-        (F64::splat(simd, floor), &start[..len], &mut sum[..len], &mut output[..len]);
-    for x in (0..len).step_by(lanes) {
-        let slope = F64::load_partial(simd, &slopes[x..]);
-        let total =
-            if stage.first { slope } else { weight.mul_add(slope, F64::load_partial(simd, &sum[x..])) };
-        if !stage.last {
-            total.store_partial(&mut sum[x..]);
-        }
-        let result = dt.mul_add(if stage.last { total } else { slope }, F64::load_partial(simd, &start[x..]));
-        F64::select(result.less(floor), floor, result).store_partial(&mut output[x..]);
+    let (stage, dt, lanes) = (update.stage, update.dt, F64::<S>::LANES);
+    let inputs = start.chunks_exact(lanes).zip(slopes.chunks_exact(lanes));
+    for ((start, slopes), (sum, output)) in
+        inputs.zip(sum.chunks_exact_mut(lanes).zip(output.chunks_exact_mut(lanes)))
+    {
+        step_vector(simd, stage, dt, floor, [start, slopes], [sum, output]);
     }
+    let done = slopes.len() / lanes * lanes;
+    if done < slopes.len() {
+        step_vector(
+            simd,
+            stage,
+            dt,
+            floor,
+            [&start[done..], &slopes[done..]],
+            [&mut sum[done..], &mut output[done..]],
+        );
+    }
+}
+
+#[inline(always)]
+fn step_vector<S: Simd>(
+    simd: S,
+    stage: RungeKutta,
+    dt: f64,
+    floor: f64,
+    [start, slope]: [&[f64]; 2],
+    [sum, output]: [&mut [f64]; 2],
+) {
+    let (weight, dt, floor) =
+        (F64::splat(simd, stage.weight), F64::splat(simd, stage.fraction * dt), F64::splat(simd, floor));
+    let slope = F64::load_partial(simd, slope);
+    let total = if stage.first { slope } else { weight.mul_add(slope, F64::load_partial(simd, sum)) };
+    if !stage.last {
+        total.store_partial(sum);
+    }
+    let result = dt.mul_add(if stage.last { total } else { slope }, F64::load_partial(simd, start));
+    F64::select(result.less(floor), floor, result).store_partial(output);
 }

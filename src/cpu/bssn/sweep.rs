@@ -154,7 +154,10 @@ impl Sweep<'_> {
         let outputs_per_plane = task.outputs.len() / task.z.len();
         for (k, bands) in task.z.clone().zip(task.outputs.chunks_mut(outputs_per_plane)) {
             fill(ring, tile.rows(k + depth - 1, &task.z), k + depth - 1);
-            let planes = array::from_fn(|tap| &ring[(k + tap) % depth]);
+            // Any plane will do for one that has no weight.
+            let planes = array::from_fn(|tap| {
+                &ring[(k + if tile.has_weight(k + tap) { tap } else { tile.halo() }) % depth]
+            });
             let (next_rows, z_room) = (tile.rows(k + depth, &task.z), self.room(2, k));
             for ((row, j), share) in task.y.clone().enumerate().zip(cut(next_rows.len(), task.y.len())) {
                 let room = [self.room(1, j), z_room];

@@ -60,11 +60,17 @@ impl Tile<'_> {
         let (halo, radius) = (self.halo(), self.scheme.ghost_width - 1);
         let distance = (z.start + halo).saturating_sub(plane).max((plane + 1).saturating_sub(z.end + halo));
         let margin = match distance {
+            _ if !self.has_weight(plane) => return 0..0,
             0 => halo,
             _ if distance <= radius => radius,
             _ => 0,
         };
         halo - margin..halo + self.y.len() + margin
+    }
+
+    /// Whether a stencil can weigh `plane`, which counts from the padding's start.
+    pub fn has_weight(&self, plane: usize) -> bool {
+        plane < self.halo() + self.reach(2)
     }
 
     /// The distance from one field to the next. Any gap would be fetched along with them.
