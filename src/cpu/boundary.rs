@@ -25,29 +25,35 @@ pub struct Wave<'a> {
 #[derive(Clone, Copy)]
 pub struct Boundary<'a> {
     grid: &'a Grid,
-    centring: Centring,
     faces: Faces,
-    /// The reciprocal of the spacing.
-    scale: [f64; 3],
-    /// The room below the first point. A mirror gives room for one image only.
-    images: [usize; 3],
+    /// The derivatives along each axis.
+    differences: [ByPlace<Difference>; 3],
 }
 
 impl<'a> Boundary<'a> {
     /// These faces of `grid`.
     pub fn new(grid: &'a Grid, centring: Centring, faces: Faces) -> Self {
-        let images = array::from_fn(|axis| grid.mirrored(axis).into());
-        Self { grid, centring, faces, scale: grid.spacing.map(f64::recip), images }
+        let mut boundary = Self { grid, faces, differences: Default::default() };
+        if faces != Faces::default() {
+            boundary.differences = array::from_fn(|axis| Difference::table(grid, centring, axis));
+        }
+        boundary
     }
 
     /// Replaces the rates of one wave on the whole boundary.
     pub fn radiate(&self, isa: Isa, wave: Wave, rates: &mut [f64]) {
-        let [nx, ny, _] = self.grid.shape.extents();
-        for (k, plane) in rates.chunks_exact_mut(nx * ny).enumerate() {
-            for (j, row) in plane.chunks_exact_mut(nx).enumerate() {
-                self.rates(isa, &[wave], [0, j, k], nx, |_, i, rate| row[i] = rate);
-            }
+        if self.faces == Faces::default() {
+            return;
         }
+        let ([nx, ny, _], outwards) = (self.grid.shape.extents(), wave.goes_outwards());
+        dispatch!(isa, |simd| {
+            for (k, plane) in rates.chunks_exact_mut(nx * ny).enumerate() {
+                for (j, rates) in plane.chunks_exact_mut(nx).enumerate() {
+                    let row = Row { boundary: self, waves: &[wave], start: [0, j, k], outwards };
+                    row.set_on_faces(simd, nx, &mut |_, i, rate| rates[i] = rate);
+                }
+            }
+        });
     }
 
     /// Calls `set(wave, point, rate)` for each of `waves` at each boundary point among the `len` from
@@ -64,44 +70,22 @@ impl<'a> Boundary<'a> {
         if waves.is_empty() || self.faces.within(self.grid.shape, start, len).next().is_none() {
             return;
         }
-        let whole_row = (1..3).any(|axis| self.faces.has_layer(self.grid.shape, axis, start[axis]));
         // All waves that go one way share their stencils.
         for outwards in
             [true, false].into_iter().filter(|&way| waves.iter().any(|wave| wave.goes_outwards() == way))
         {
-            dispatch!(isa, |simd| {
-                let across = [self.difference(1, start[1], outwards), self.difference(2, start[2], outwards)];
-                let row = Row { boundary: self, waves, start, outwards, across };
-                if whole_row {
-                    row.set_all(simd, len, &mut set);
-                } else {
-                    for i in [0, len - 1]
-                        .into_iter()
-                        .filter(|&i| self.faces.has_layer(self.grid.shape, 0, start[0] + i))
-                    {
-                        row.set(Scalar, i, &mut set);
-                    }
-                }
-            });
+            let row = Row { boundary: self, waves, start, outwards };
+            dispatch!(isa, |simd| row.set_on_faces(simd, len, &mut set));
         }
     }
 
+    /// The coordinate at `index` along `axis`, and the derivative there.
     #[inline(always)]
-    fn difference(&self, axis: usize, index: usize, outwards: bool) -> Difference {
-        let Self { grid, centring, .. } = self;
-        let coordinate = grid.coordinate(axis, index);
-        let (below, above) = (index + self.images[axis], grid.shape.extents()[axis] - 1 - index);
-        let mut taps =
-            STENCILS[usize::from((coordinate > 0.0) == outwards)][below.min(REACH)][above.min(REACH)];
-        let starts_with_image = taps[0].0 < -(index as isize);
-        if starts_with_image {
-            taps[0].0 = centring.image(1) as isize - index as isize;
-        }
-        let (stride, scale) = (grid.shape.strides()[axis] as isize, self.scale[axis]);
-        for (offset, weight) in &mut taps {
-            (*offset, *weight) = (*offset * stride, *weight * scale);
-        }
-        Difference { coordinate, taps, starts_with_image }
+    fn place(&self, axis: usize, index: usize, outwards: bool) -> (f64, &Difference) {
+        let coordinate = self.grid.coordinate(axis, index);
+        let above = self.grid.shape.extents()[axis] - 1 - index;
+        let table = &self.differences[axis][usize::from((coordinate > 0.0) == outwards)];
+        (coordinate, &table[index.min(REACH)][above.min(REACH)])
     }
 }
 
@@ -111,8 +95,10 @@ type Taps = [(isize, f64); 3];
 /// The furthest that a stencil reaches.
 const REACH: usize = 2;
 
-/// The stencils, by whether the wave goes up the axis, the room below and the room above.
-static STENCILS: LazyLock<[[[Taps; REACH + 1]; REACH + 1]; 2]> = LazyLock::new(|| {
+/// A table by whether the wave goes up the axis, the room below and the room above.
+type ByPlace<T> = [[[T; REACH + 1]; REACH + 1]; 2];
+
+static STENCILS: LazyLock<ByPlace<Taps>> = LazyLock::new(|| {
     let taps = |flow: f64, below: usize, above: usize| {
         let weights = outflow(Scalar, number(flow), number(below as f64), number(above as f64));
         let mut used =
@@ -122,12 +108,45 @@ static STENCILS: LazyLock<[[[Taps; REACH + 1]; REACH + 1]; 2]> = LazyLock::new(|
     [-1.0, 1.0].map(|flow| array::from_fn(|below| array::from_fn(|above| taps(flow, below, above))))
 });
 
-/// The one-sided derivative along an axis, at one index.
+/// The one-sided derivative along an axis of a block.
+#[derive(Clone, Copy, Default)]
 struct Difference {
-    coordinate: f64,
-    /// The offsets are within a field.
+    /// The offsets are within a field, and the weights hold the spacing.
     taps: Taps,
     starts_with_image: bool,
+}
+
+impl Difference {
+    /// Those along `axis`. The room below counts the block's own points: a mirror adds one image.
+    fn table(grid: &Grid, centring: Centring, axis: usize) -> ByPlace<Self> {
+        let (stride, scale) = (grid.shape.strides()[axis] as isize, grid.spacing[axis].recip());
+        let (images, mut table) = (usize::from(grid.mirrored(axis)), ByPlace::<Self>::default());
+        for (table, stencils) in table.iter_mut().zip(&*STENCILS) {
+            for (index, row) in table.iter_mut().enumerate() {
+                for (difference, &(mut taps)) in row.iter_mut().zip(&stencils[REACH.min(index + images)]) {
+                    let starts_with_image = taps[0].0 < -(index as isize);
+                    if starts_with_image {
+                        taps[0].0 = centring.image(1) as isize - index as isize;
+                    }
+                    let taps = taps.map(|(offset, weight)| (offset * stride, weight * scale));
+                    *difference = Self { taps, starts_with_image };
+                }
+            }
+        }
+        table
+    }
+
+    /// Applies it to a vector of `field` from `at` on. `parity` is the sign of an image.
+    #[inline(always)]
+    fn apply<S: Simd>(&self, simd: S, field: &[f64], at: usize, parity: f64) -> F64<S> {
+        let mut sum = F64::splat(simd, 0.0);
+        for (tap, &(offset, weight)) in self.taps.iter().enumerate() {
+            let weight = if tap == 0 && self.starts_with_image { parity * weight } else { weight };
+            sum = F64::splat(simd, weight)
+                .mul_add(F64::load(simd, &field[at.wrapping_add_signed(offset)..]), sum);
+        }
+        sum
+    }
 }
 
 #[inline(always)]
@@ -147,10 +166,24 @@ struct Row<'a> {
     waves: &'a [Wave<'a>],
     start: [usize; 3],
     outwards: bool,
-    across: [Difference; 2],
 }
 
 impl Row<'_> {
+    /// Sets the rates of those of the first `len` points that lie on a face.
+    #[inline(always)]
+    fn set_on_faces<S: Simd>(&self, simd: S, len: usize, set: &mut impl FnMut(usize, usize, f64)) {
+        let (Boundary { grid, faces, .. }, [i, j, k]) = (self.boundary, self.start);
+        if faces.has_layer(grid.shape, 1, j) || faces.has_layer(grid.shape, 2, k) {
+            return self.set_all(simd, len, set);
+        }
+        if faces.has_layer(grid.shape, 0, i) {
+            self.set(Scalar, 0, set);
+        }
+        if faces.has_layer(grid.shape, 0, i + len - 1) {
+            self.set(Scalar, len - 1, set);
+        }
+    }
+
     #[inline(always)]
     fn set_all<S: Simd>(&self, simd: S, len: usize, set: &mut impl FnMut(usize, usize, f64)) {
         let (grid, lanes, mut i) = (self.boundary.grid, F64::<S>::LANES, 0);
@@ -172,32 +205,25 @@ impl Row<'_> {
     #[inline(always)]
     fn set<S: Simd>(&self, simd: S, i: usize, set: &mut impl FnMut(usize, usize, f64)) {
         let (grid, first) = (self.boundary.grid, self.start[0] + i);
-        let along = self.boundary.difference(0, first, self.outwards);
-        let differences = [&along, &self.across[0], &self.across[1]];
-        if differences.iter().all(|difference| difference.coordinate == 0.0) {
+        let (x, d_dx) = self.boundary.place(0, first, self.outwards);
+        let (y, d_dy) = self.boundary.place(1, self.start[1], self.outwards);
+        let (z, d_dz) = self.boundary.place(2, self.start[2], self.outwards);
+        if x == 0.0 && y == 0.0 && z == 0.0 {
             return;
         }
         let (at, mut along_x) = (grid.shape.index(self.start) + i, [0.0; RUN]);
         for lane in 0..F64::<S>::LANES {
             along_x[lane] = grid.coordinate(0, first + lane);
         }
-        let x = [
-            F64::load(simd, &along_x),
-            F64::splat(simd, differences[1].coordinate),
-            F64::splat(simd, differences[2].coordinate),
-        ];
+        let x = [F64::load(simd, &along_x), F64::splat(simd, y), F64::splat(simd, z)];
         for (n, wave) in
             self.waves.iter().enumerate().filter(|(_, wave)| wave.goes_outwards() == self.outwards)
         {
-            let mut df = [F64::splat(simd, 0.0); 3];
-            for axis in 0..3 {
-                for (tap, (offset, weight)) in differences[axis].taps.into_iter().enumerate() {
-                    let sign =
-                        if tap == 0 && differences[axis].starts_with_image { wave.parity[axis] } else { 1.0 };
-                    let values = F64::load(simd, &wave.field[at.wrapping_add_signed(offset)..]);
-                    df[axis] = F64::splat(simd, sign * weight).mul_add(values, df[axis]);
-                }
-            }
+            let df = [
+                d_dx.apply(simd, wave.field, at, wave.parity[0]),
+                d_dy.apply(simd, wave.field, at, wave.parity[1]),
+                d_dz.apply(simd, wave.field, at, wave.parity[2]),
+            ];
             let [rates] =
                 radiate(simd, F64::splat(simd, wave.speed), x, F64::load(simd, &wave.field[at..]), df);
             rates.lanes().iter().enumerate().for_each(|(lane, &rate)| set(n, i + lane, rate));
