@@ -3,15 +3,23 @@
 use std::fmt::Display;
 use std::slice;
 
-use crate::ensure;
-use crate::runtime::Result;
+use crate::runtime::{Error, Result};
+use crate::{ensure, error};
 
 /// Refuses a pointer that is null or misaligned.
 #[inline]
 pub fn check<T>(name: impl Display, pointer: *const T) -> Result {
-    ensure!(!pointer.is_null(), "{name} is null");
-    ensure!(pointer.is_aligned(), "{name} is {pointer:p}, which is not aligned to {} bytes", align_of::<T>());
-    Ok(())
+    if pointer.is_null() || !pointer.is_aligned() { Err(unusable(name, pointer)) } else { Ok(()) }
+}
+
+#[cold]
+#[inline(never)]
+fn unusable<T>(name: impl Display, pointer: *const T) -> Error {
+    if pointer.is_null() {
+        error!("{name} is null")
+    } else {
+        error!("{name} is {pointer:p}, which is not aligned to {} bytes", align_of::<T>())
+    }
 }
 
 /// Reads an argument that is passed by reference.

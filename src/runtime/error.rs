@@ -8,7 +8,7 @@ use super::warn;
 
 /// Why a call failed, in words for the person who runs the host.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(String);
+pub struct Error(Box<str>);
 
 /// The result of anything that can be refused.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
@@ -17,13 +17,13 @@ impl Error {
     /// An error with this cause.
     #[cold]
     pub fn new(cause: impl Display) -> Self {
-        Self(cause.to_string())
+        Self(cause.to_string().into())
     }
 
     /// Puts `subject` in front of the cause.
     #[cold]
     pub fn about(self, subject: impl Display) -> Self {
-        Self(format!("{subject}: {self}"))
+        Self(format!("{subject}: {self}").into())
     }
 }
 

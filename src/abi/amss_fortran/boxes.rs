@@ -1,4 +1,7 @@
 //! Turns the boxes by which the host names arrays and regions into indices.
+//!
+//! The host makes very many small calls. Errors are thus worded in cold functions that take copies: a
+//! value that a message borrowed would have to stay in memory in every call.
 
 use std::ffi::c_int;
 use std::fmt;
@@ -6,9 +9,9 @@ use std::fmt;
 use gridgraft_kernels::scheme::Centring;
 
 use crate::abi::pointers::value;
+use crate::error;
 use crate::grid::Shape;
 use crate::runtime::{Error, Result};
-use crate::{ensure, error};
 
 /// How far, in spacings, round-off may leave a corner short of its index.
 const SLACK: f64 = 0.4;
@@ -26,10 +29,9 @@ impl Corners {
     #[inline(always)]
     pub unsafe fn read(prefix: &str, low: *const f64, high: *const f64) -> Result<Self> {
         // SAFETY: the caller's contract.
-        unsafe {
-            let low = value(format_args!("{prefix}lo"), low.cast())?;
-            Ok(Self { low, high: value(format_args!("{prefix}hi"), high.cast())? })
-        }
+        let [low, high] = unsafe { [value("lo", low.cast()), value("hi", high.cast())] };
+        let named = |error| prefixed(prefix, error);
+        Ok(Self { low: low.map_err(named)?, high: high.map_err(named)? })
     }
 }
 
@@ -59,9 +61,8 @@ impl Block {
         ex: *const c_int,
     ) -> Result<Self> {
         // SAFETY: the caller's contract.
-        let (corners, ex) =
-            unsafe { (Corners::read(prefix, low, high)?, value(format_args!("{prefix}ex"), ex.cast())?) };
-        Ok(Self { prefix, corners, shape: Shape::new(ex).map_err(|error| error!("{prefix}{error}"))? })
+        let (corners, ex) = unsafe { (Corners::read(prefix, low, high)?, value("ex", ex.cast())) };
+        Ok(Self { prefix, corners, shape: ex.and_then(Shape::new).map_err(|error| prefixed(prefix, error))? })
     }
 
     /// The number of spacings that the box spans along `axis`.
@@ -80,11 +81,8 @@ impl Block {
     fn check_holds(&self, region: &Corners, axis: usize, per_unit: f64) -> Result {
         let Self { prefix, corners, .. } = self;
         let (below, above) = (corners.low[axis] - region.low[axis], region.high[axis] - corners.high[axis]);
-        ensure!(
-            below * per_unit <= 0.5 && above * per_unit <= 0.5,
-            "lo to hi is {region}, but must lie in {prefix}lo to {prefix}hi, which is {corners}"
-        );
-        Ok(())
+        let holds = below * per_unit <= 0.5 && above * per_unit <= 0.5;
+        if holds { Ok(()) } else { Err(outside(*region, prefix, *corners)) }
     }
 }
 
@@ -108,7 +106,7 @@ pub struct Pair {
 }
 
 /// The points of a target that lie in a region.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Selection {
     /// The index of the first in the target.
     pub start: [usize; 3],
@@ -142,22 +140,42 @@ impl Pair {
     /// Refuses a region that does not lie in both boxes.
     #[inline(always)]
     pub fn select(&self, region: &Corners) -> Result<Selection> {
-        let mut selection = Selection::default();
-        for axis in 0..3 {
-            let (per_unit, origin) = (self.per_unit[axis], self.target.corners.low[axis]);
-            self.source.check_holds(region, axis, per_unit)?;
-            self.target.check_holds(region, axis, per_unit)?;
-            let index = |x: f64| ((x - origin) * per_unit / f64::from(self.step) + SLACK) as i32;
-            let last = index(region.high[axis]).min(self.target.intervals(axis, self.centring));
-            let (start, end) = (index(region.low[axis]), last + self.centring.image(1) as i32);
-            ensure!(start <= end, "lo to hi is {region}, but lo must not lie above hi");
-            let shift = (origin - self.source.corners.low[axis]) * per_unit;
-            selection.start[axis] = start as usize;
-            selection.offset[axis] = ((shift + SLACK.copysign(shift)) as i32 + start * self.step) as isize;
-            selection.count[axis] = (end - start) as usize;
-        }
-        Ok(selection)
+        let (x, y, z) = (self.span(region, 0)?, self.span(region, 1)?, self.span(region, 2)?);
+        Ok(Selection { start: [x.0, y.0, z.0], offset: [x.1, y.1, z.1], count: [x.2, y.2, z.2] })
     }
+
+    /// The start, the offset and the count of a [`Selection`] along `axis`.
+    #[inline(always)]
+    fn span(&self, region: &Corners, axis: usize) -> Result<(usize, isize, usize)> {
+        let (per_unit, origin) = (self.per_unit[axis], self.target.corners.low[axis]);
+        self.source.check_holds(region, axis, per_unit)?;
+        self.target.check_holds(region, axis, per_unit)?;
+        let index = |x: f64| ((x - origin) * per_unit / f64::from(self.step) + SLACK) as i32;
+        let last = index(region.high[axis]).min(self.target.intervals(axis, self.centring));
+        let (start, end) = (index(region.low[axis]), last + self.centring.image(1) as i32);
+        if start > end {
+            return Err(inverted(*region));
+        }
+        let shift = (origin - self.source.corners.low[axis]) * per_unit;
+        let offset = (shift + SLACK.copysign(shift)) as i32 + start * self.step;
+        Ok((start as usize, offset as isize, (end - start) as usize))
+    }
+}
+
+/// Completes the name of the argument that `error` starts with.
+#[cold]
+fn prefixed(prefix: &str, error: Error) -> Error {
+    error!("{prefix}{error}")
+}
+
+#[cold]
+fn outside(region: Corners, prefix: &str, corners: Corners) -> Error {
+    error!("lo to hi is {region}, but must lie in {prefix}lo to {prefix}hi, which is {corners}")
+}
+
+#[cold]
+fn inverted(region: Corners) -> Error {
+    error!("lo to hi is {region}, but lo must not lie above hi")
 }
 
 #[cold]

@@ -192,7 +192,10 @@ impl Call<'_> {
         let (from, to) = (self.pair.source.shape, self.pair.target.shape);
         let inside =
             |axis: usize| offset[axis] >= 0 && offset[axis] as usize + count[axis] <= from.extents()[axis];
-        ensure!((0..3).all(inside), "lo to hi is {}, but {}", self.region, self.pair.source);
+        if !(0..3).all(inside) {
+            let (region, source) = (self.region, self.pair.source);
+            return Err(error!("lo to hi is {region}, but {source}"));
+        }
         let source = &self.source[from.index(offset.map(|offset| offset as usize))..];
         pointwise::copy_box(
             settings()?.isa,
