@@ -1,19 +1,19 @@
 //! Routines that treat each point alone, on the CPU. Small arrays stay on the calling thread.
 
-use std::slice;
-
 use gridgraft_kernels::bssn::pointwise::RungeKutta;
+use gridgraft_simd::bssn::{RUN, Run};
 use gridgraft_simd::printed::pointwise as printed;
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
+use super::prefetch;
 use crate::grid::Shape;
 use crate::runtime::threads;
 
 /// The doubles, over all of its arrays, that make a task worth handing to another thread.
 const TASK_VALUES: usize = 1 << 18;
 
-/// The points in a whole number of vectors, on every instruction set.
-const RUN: usize = 8;
+/// The points that [`enforce`] works on at a time.
+const BATCH: usize = 16 * RUN;
 
 /// Runs `work` on matching pieces of `arrays`, with the index at which the pieces start.
 #[inline]
@@ -32,41 +32,43 @@ pub fn enforce(isa: Isa, fields: [&mut [f64]; 12]) {
     in_pieces(fields, |_, fields| dispatch!(isa, |simd| enforce_piece(simd, fields)));
 }
 
+/// Works on copies, since a host's twelve arrays tend to share the cache's sets and evict each other.
 #[inline(always)]
 fn enforce_piece<S: Simd>(simd: S, mut fields: [&mut [f64]; 12]) {
-    let points = fields[0].len();
-    let whole = points - points % RUN;
-    let mut tails = [[0.0; RUN]; 12];
-    for (tail, field) in tails.iter_mut().zip(&fields) {
-        tail[..points - whole].copy_from_slice(&field[whole..]);
-    }
-    enforce_runs(simd, fields.each_mut().map(|field| field.as_chunks_mut().0));
-    enforce_runs(simd, tails.each_mut().map(slice::from_mut));
-    for (tail, field) in tails.iter().zip(fields) {
-        field[whole..].copy_from_slice(&tail[..points - whole]);
+    let mut runs = [Run([0.0; RUN]); 13 * BATCH / RUN];
+    let [scales, batch @ ..]: &mut [[f64; BATCH]; 13] = bytemuck::must_cast_mut(&mut runs);
+    let (points, lanes) = (fields[0].len(), F64::<S>::LANES);
+    for start in (0..points).step_by(BATCH) {
+        let len = BATCH.min(points - start);
+        for (copy, field) in batch.iter_mut().zip(&fields) {
+            copy[..len].copy_from_slice(&field[start..][..len]);
+        }
+        // In a short loop of their own, the cube roots overlap, which hides their latency.
+        for at in (0..len).step_by(lanes) {
+            fields[..6].iter().for_each(|field| prefetch(field.as_ptr().wrapping_add(start + BATCH + at)));
+            printed::metric_scale(simd, tensor(simd, &batch[..6], at))[0].store(&mut scales[at..]);
+        }
+        for at in (0..len).step_by(lanes) {
+            fields[6..].iter().for_each(|field| prefetch(field.as_ptr().wrapping_add(start + BATCH + at)));
+            let (metric, curvature) = (tensor(simd, &batch[..6], at), tensor(simd, &batch[6..], at));
+            let state = printed::enforce(simd, F64::load(simd, &scales[at..]), metric, curvature);
+            for n in 0..12 {
+                state[n].store(&mut batch[n][at..]);
+            }
+        }
+        for (copy, field) in batch.iter().zip(&mut fields) {
+            field[start..][..len].copy_from_slice(&copy[..len]);
+        }
     }
 }
 
 #[inline(always)]
-fn enforce_runs<S: Simd>(simd: S, fields: [&mut [[f64; RUN]]; 12]) {
-    let runs = fields.iter().fold(usize::MAX, |runs, field| runs.min(field.len()));
-    for run in 0..runs {
-        // The vectors of a run are independent, which hides the latency of the cube root.
-        let mut state = [[F64::splat(simd, 0.0); 12]; RUN];
-        for vector in 0..RUN / F64::<S>::LANES {
-            let (mut metric, mut curvature) = ([F64::splat(simd, 0.0); 6], [F64::splat(simd, 0.0); 6]);
-            for n in 0..6 {
-                metric[n] = F64::load(simd, &fields[n][run][vector * F64::<S>::LANES..]);
-                curvature[n] = F64::load(simd, &fields[n + 6][run][vector * F64::<S>::LANES..]);
-            }
-            state[vector] = printed::enforce(simd, metric, curvature);
-        }
-        for vector in 0..RUN / F64::<S>::LANES {
-            for n in 0..12 {
-                state[vector][n].store(&mut fields[n][run][vector * F64::<S>::LANES..]);
-            }
-        }
+fn tensor<S: Simd>(simd: S, components: &[[f64; BATCH]], at: usize) -> [F64<S>; 6] {
+    let mut tensor = [F64::splat(simd, 0.0); 6];
+    for n in 0..6 {
+        tensor[n] = F64::load(simd, &components[n][at..]);
     }
+    tensor
 }
 
 /// Sets `target` to the sum of `sources`, each times its weight.
@@ -132,10 +134,11 @@ pub fn copy_box(isa: Isa, count: [usize; 3], source: (&[f64], Shape), target: (&
     // Short rows are copied in pieces of a fixed width, with no call.
     dispatch!(isa, |_simd| match count[0] {
         0 => {}
-        1 => each_row(count, source, target, copy_in_pieces::<1>),
-        2..=3 => each_row(count, source, target, copy_in_pieces::<2>),
-        4..=8 => each_row(count, source, target, copy_in_pieces::<4>),
-        9..=128 => each_row(count, source, target, copy_in_pieces::<8>),
+        1..=2 => each_row(count, source, target, copy_ends::<1>),
+        3..=4 => each_row(count, source, target, copy_ends::<2>),
+        5..=8 => each_row(count, source, target, copy_ends::<4>),
+        9..=16 => each_row(count, source, target, copy_ends::<8>),
+        17..=128 => each_row(count, source, target, copy_in_runs),
         _ => each_row(count, source, target, <[f64]>::copy_from_slice),
     })
 }
@@ -157,15 +160,23 @@ fn each_row(
     }
 }
 
-/// Copies a row of at least `N` values. The last piece overlaps the one before.
+/// Copies a row of `N` to `2 * N` values, as two pieces that may overlap.
 #[inline(always)]
-fn copy_in_pieces<const N: usize>(target: &mut [f64], source: &[f64]) {
-    let (mut at, last) = (0, source.len() - N);
-    loop {
-        target[at..][..N].copy_from_slice(&source[at..][..N]);
-        if at == last {
-            return;
-        }
-        at = last.min(at + N);
+fn copy_ends<const N: usize>(target: &mut [f64], source: &[f64]) {
+    let last = source.len() - N;
+    target[..N].copy_from_slice(&source[..N]);
+    target[last..][..N].copy_from_slice(&source[last..][..N]);
+}
+
+/// Copies a row of at least [`RUN`] values. The first and the last run overlap the others, so that
+/// those are stored at multiples of 32 bytes.
+#[inline(always)]
+fn copy_in_runs(target: &mut [f64], source: &[f64]) {
+    let last = source.len().checked_sub(RUN).expect("the row holds a run");
+    let (mut at, mut next) = (0, RUN - target.as_ptr().addr() % 32 / size_of::<f64>());
+    while at < last {
+        target[at..][..RUN].copy_from_slice(&source[at..][..RUN]);
+        (at, next) = (next, next + RUN);
     }
+    target[last..][..RUN].copy_from_slice(&source[last..]);
 }

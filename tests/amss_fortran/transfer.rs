@@ -63,9 +63,9 @@ fn transfers_reproduce_polynomials_in_their_region_alone() {
 
 #[test]
 fn a_copy_takes_rows_of_every_width() {
-    let (from, field) = (Block::new([0; 3], [70, 3, 3], H), polynomial(4));
+    let (from, field) = (Block::new([0; 3], [135, 3, 3], H), polynomial(4));
     let source = from.sample(field);
-    for width in 1..70 {
+    for width in 1..135 {
         let to = Block::new([1, 1, 1], [width, 2, 2], H);
         let mut target = to.sample(|_| UNTOUCHED);
         call(Symbol::Copy, (&from, &source), (&to, &mut target), &to);

@@ -27,12 +27,23 @@ pub const STAGES: [RungeKutta; 4] = [
     RungeKutta { first: false, last: true, weight: 1.0, fraction: 1.0 / 6.0 },
 ];
 
-/// Gives the metric a unit determinant, and then takes the trace out of A.
+/// The metric, from what is stored: its difference from the flat one.
+fn whole_metric(stored: [Expr; 6]) -> Sym {
+    Sym::new(|i, j| Sym(stored)[(i, j)] + delta(i, j))
+}
+
+/// The factor that gives the metric a unit determinant.
+fn metric_scale() -> Function {
+    Function::record("metric_scale", Precision::F64, |inputs| {
+        [whole_metric(inputs.array("metric")).determinant().rcbrt()]
+    })
+}
+
+/// Multiplies the metric by [`metric_scale`], and then takes the trace out of A.
 fn enforce_algebraic_constraints() -> Function {
     Function::record("enforce", Precision::F64, |inputs| {
-        let (stored, a_dd) = (Sym(inputs.array("metric")), Sym(inputs.array("curvature")));
-        let unscaled = Sym::new(|i, j| stored[(i, j)] + delta(i, j));
-        let scale = unscaled.determinant().rcbrt();
+        let scale: Expr = inputs.scalar("scale");
+        let (unscaled, a_dd) = (whole_metric(inputs.array("metric")), Sym(inputs.array("curvature")));
         let g_dd = Sym::new(|i, j| scale * unscaled[(i, j)]);
         let third_of_trace = g_dd.adjugate().contract(a_dd) / 3.0;
         let metric = Sym::new(|i, j| g_dd[(i, j)] - delta(i, j));
@@ -52,5 +63,5 @@ fn radiate() -> Function {
 
 /// The functions that both back ends print.
 pub fn functions() -> Vec<Function> {
-    vec![enforce_algebraic_constraints(), radiate(), super::stencil::outflow()]
+    vec![metric_scale(), enforce_algebraic_constraints(), radiate(), super::stencil::outflow()]
 }
