@@ -1177,7 +1177,8 @@ module gridgraft
       !>
       !> The tetrad is built on the direction away from the origin, so that far away Psi4 is the second time
       !> derivative of h_plus - i h_cross. A null key means the current bank. A point may lie up to one spacing
-      !> beyond the block's outermost points.
+      !> beyond the block's outermost points. But the stencils drop in order near a face that is not a mirror:
+      !> for the full order, keep points ghost_width - 1 + ceil(`nodes` / 2) spacings inside such a face.
       !>
       !> Requires:
       !> The key has `state_count` arrays. For each point, `points` has x, y and z, and `values` holds the real
