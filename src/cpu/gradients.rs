@@ -4,6 +4,7 @@ use gridgraft_kernels::gradients::{Operator, Sweep, Taps};
 use gridgraft_simd::printed::gradients as printed;
 use gridgraft_simd::{F64, Scalar, Simd, dispatch};
 
+use super::prefetch;
 use crate::runtime::{Result, settings, threads};
 
 /// The points that one thread takes at a time.
@@ -53,8 +54,9 @@ fn apply<S: Simd>(simd: S, taps: Taps, factor: f64, f: &[f64], stride: usize, ou
             let lines = lines(f, stride, len);
             for vector in 0..len / lanes {
                 // Only the last line is new. The others were read for earlier points.
-                prefetch(lines[lines.len() - 1], vector * lanes + AHEAD_POINTS);
-                prefetch(out, vector * lanes + AHEAD_POINTS);
+                let ahead = vector * lanes + AHEAD_POINTS;
+                prefetch(lines[lines.len() - 1].as_ptr().wrapping_add(ahead));
+                prefetch(out.as_ptr().wrapping_add(ahead));
                 fill!($rule, simd, lines, vector * lanes);
             }
             if len < lanes {
@@ -95,17 +97,6 @@ fn load<S: Simd, const N: usize>(simd: S, lines: [&[f64]; N], at: usize) -> [F64
         values[k] = F64::load(simd, &lines[k][at..]);
     }
     values
-}
-
-/// Starts a value on its way to the cache. It may lie past the end.
-#[inline(always)]
-fn prefetch(values: &[f64], at: usize) {
-    let _address = values.as_ptr().wrapping_add(at);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has SSE, and a prefetch never faults.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
-    }
 }
 
 /// The product of `b` and `gradient`. The two parts of `b_xy` are planes that repeat along z.

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::driver::cu;
 use super::memory::driver_is_loaded;
-use super::{Address, Device, DeviceBuffer, Place};
+use super::{Address, Device, Place, Stage};
 use crate::abi::pointers;
 use crate::cpu::HostBuffer;
 use crate::ensure;
@@ -219,7 +219,7 @@ fn run_on_gpu<T: Pod, const I: usize, const O: usize>(
         return device.finish();
     }
     finish_queued_work(operands)?;
-    let stage = take_stage(device, staged_bytes)?;
+    let stage = Stage::take(device, staged_bytes)?;
     let (mut addresses, mut staged, mut free) = (Vec::new(), Vec::new(), stage.address());
     for (number, operand) in operands.iter().enumerate() {
         addresses.push(if operand.is_host_memory() { free } else { operand.address() });
@@ -237,21 +237,7 @@ fn run_on_gpu<T: Pod, const I: usize, const O: usize>(
             written.map(|&(_, host, copy)| (slice::from_raw_parts_mut(host.start, host.len), copy)),
         )?;
     }
-    device.finish()?;
-    if stage.bytes() <= LARGEST_SPARE_STAGE {
-        *SPARE_STAGE.lock() = Some(stage);
-    }
-    Ok(())
-}
-
-/// The stage of the latest call, since taking device memory costs more than a small copy.
-static SPARE_STAGE: Mutex<Option<DeviceBuffer>> = Mutex::new(None);
-const LARGEST_SPARE_STAGE: usize = 64 << 20;
-
-fn take_stage(device: &'static Device, bytes: usize) -> Result<DeviceBuffer> {
-    let spare = SPARE_STAGE.lock().take();
-    let fitting = spare.filter(|spare| spare.device().ordinal == device.ordinal && spare.bytes() >= bytes);
-    fitting.map_or_else(|| DeviceBuffer::new(device, bytes), Ok)
+    device.finish()
 }
 
 /// Waits for the default streams whose work may be writing to managed or pinned operands.

@@ -1,8 +1,7 @@
 //! One Runge-Kutta stage of one block, for every matter model.
 
-use std::env;
 use std::ffi::c_int;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{GAMMA, GEOMETRY, MAX_FIELDS, METRIC};
@@ -16,13 +15,7 @@ use super::{Tag, check, constraints, copy_of, room_for, table};
 use crate::bssn::{self, Problem, Radiation, Update};
 use crate::ensure;
 use crate::grid::{Faces, Fields, Segment};
-use crate::runtime::Result;
-
-/// Whether the host promises that Maxwell sources at the same addresses have the same values.
-static CACHE_SOURCES: LazyLock<bool> = LazyLock::new(|| {
-    let value = env::var("AMSS_CUDA_EM_CACHE_SOURCES").unwrap_or_default().trim().to_ascii_lowercase();
-    value.parse().map_or(["on", "yes", "true"].contains(&value.as_str()), |number: i64| number != 0)
-});
+use crate::runtime::{Result, settings};
 
 /// One stage, as the host asks for it.
 pub struct Substep {
@@ -94,7 +87,7 @@ impl Stepper {
         }
         let vanish = is_maxwell && key.read(FieldSet::ALL).all(|(_, array)| array.iter().all(|&x| x == 0.0));
         let sources = Sources { fields: Arc::new(copy_of(key)?), vanish };
-        if is_maxwell && *CACHE_SOURCES {
+        if is_maxwell && settings()?.cache_sources {
             self.cached_sources = Some((*key, sources.clone()));
         }
         Ok(sources)

@@ -48,6 +48,8 @@ pub struct Settings {
     pub profile_every: Option<usize>,
     /// Whether to look for values that are not finite, and for misused banks.
     pub check: bool,
+    /// Whether the host promises that Maxwell sources at the same addresses have the same values.
+    pub cache_sources: bool,
     ghost_width: Option<usize>,
     gauge: Option<usize>,
     centring: Option<Centring>,
@@ -113,6 +115,7 @@ impl Settings {
                 .into_iter()
                 .find_map(|name| text(&format!("{name}_EVERY"))?.parse().ok().filter(|&every| every > 0)),
             check: switch("GRIDGRAFT_CHECK")?.unwrap_or(false),
+            cache_sources: amss_switch("AMSS_CUDA_EM_CACHE_SOURCES"),
             ghost_width: number("GRIDGRAFT_GHOST_WIDTH", GHOST_WIDTHS)?,
             gauge: number("GRIDGRAFT_GAUGE", GAUGES)?,
             centring: choice(

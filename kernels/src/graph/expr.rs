@@ -189,10 +189,6 @@ calls! {
     ln => "log",
     /// The arc tangent.
     atan => "atan",
-    /// The sine.
-    sin => "sin",
-    /// The cosine.
-    cos => "cos",
 }
 
 impl Mask {
