@@ -29,7 +29,7 @@ test-hosts-gpu: hosts
 	tests/hosts/run $(BUILD) gpu
 
 test-hosts-valgrind: hosts $(HOSTS)/traps
-	$(call need,valgrind)
+	$(call need,valgrind mpirun)
 	VALGRIND_OPTS='$(HOSTS_LEAKS)' CHECKER='$(HOSTS_VALGRIND)' tests/hosts/run $(BUILD) cpu
 
 $(HOSTS)/%.o: tests/hosts/common/%.c $(HOSTS_HEADERS)
