@@ -172,11 +172,16 @@ fn copy_ends<const N: usize>(target: &mut [f64], source: &[f64]) {
 /// those are stored at multiples of 32 bytes.
 #[inline(always)]
 fn copy_in_runs(target: &mut [f64], source: &[f64]) {
-    let last = source.len().checked_sub(RUN).expect("the row holds a run");
-    let (mut at, mut next) = (0, RUN - target.as_ptr().addr() % 32 / size_of::<f64>());
-    while at < last {
-        target[at..][..RUN].copy_from_slice(&source[at..][..RUN]);
-        (at, next) = (next, next + RUN);
+    let (head, last) = (target.as_ptr().addr().wrapping_neg() % 32 / size_of::<f64>(), source.len() - RUN);
+    if head != 0 {
+        target[..RUN / 2].copy_from_slice(&source[..RUN / 2]);
     }
-    target[last..][..RUN].copy_from_slice(&source[last..]);
+    for (target, source) in
+        target[head..].as_chunks_mut::<RUN>().0.iter_mut().zip(source[head..].as_chunks().0)
+    {
+        *target = *source;
+    }
+    if (source.len() - head) % RUN != 0 {
+        target[last..][..RUN].copy_from_slice(&source[last..]);
+    }
 }
