@@ -55,8 +55,8 @@ fn apply<S: Simd>(simd: S, taps: Taps, factor: f64, f: &[f64], stride: usize, ou
             for vector in 0..len / lanes {
                 // Only the last line is new. The others were read for earlier points.
                 let ahead = vector * lanes + AHEAD_POINTS;
-                prefetch(lines[lines.len() - 1].as_ptr().wrapping_add(ahead));
-                prefetch(out.as_ptr().wrapping_add(ahead));
+                prefetch::<1>(lines[lines.len() - 1].as_ptr().wrapping_add(ahead));
+                prefetch::<1>(out.as_ptr().wrapping_add(ahead));
                 fill!($rule, simd, lines, vector * lanes);
             }
             if len < lanes {

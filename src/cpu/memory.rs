@@ -57,39 +57,26 @@ pub fn l2_cache_bytes() -> usize {
     *BYTES
 }
 
-/// Asks for the cache line at `address` to be brought near. Any address will do.
+/// Asks for the cache line at `address` to be brought into the cache of this `LEVEL`, 1 or 2. Any
+/// address will do.
 #[inline(always)]
-pub fn prefetch(address: *const f64) {
+pub fn prefetch<const LEVEL: u8>(address: *const f64) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has SSE, and a prefetch never faults.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match LEVEL {
+            1 => _mm_prefetch::<_MM_HINT_T0>(address.cast()),
+            _ => _mm_prefetch::<_MM_HINT_T1>(address.cast()),
+        }
     }
     #[cfg(target_arch = "aarch64")]
     // SAFETY: a prefetch never faults.
     unsafe {
-        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
-}
-
-impl<T: Pod> Drop for HostBuffer<T> {
-    fn drop(&mut self) {
-        profile::HOST_MEMORY.subtract(size_of_val(&*self.padded));
-    }
-}
-
-impl<T: Pod> Deref for HostBuffer<T> {
-    type Target = [T];
-
-    #[inline]
-    fn deref(&self) -> &[T] {
-        &self.padded[self.start..][..self.len]
-    }
-}
-
-impl<T: Pod> DerefMut for HostBuffer<T> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.padded[self.start..][..self.len]
+        use std::arch::asm;
+        match LEVEL {
+            1 => asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags)),
+            _ => asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags)),
+        }
     }
 }

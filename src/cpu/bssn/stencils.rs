@@ -194,7 +194,7 @@ impl<S: Simd, const R: usize, const W: usize> Line<'_, S, R, W> {
         let field = self.field % MAX_FIELDS;
         // A row need not start on a cache line, so it may touch one more than it has runs.
         let read_ahead =
-            |line: usize| self.ahead.iter().for_each(|start| prefetch(start.wrapping_add(RUN * line)));
+            |line: usize| self.ahead.iter().for_each(|start| prefetch::<2>(start.wrapping_add(RUN * line)));
         read_ahead(0);
         for run in 0..row.plans.len().min(RUNS) {
             let plan = row.plans[run];

@@ -49,6 +49,6 @@ impl<'a, S: Simd, const N: usize> Pillars<'a, S, N> {
     /// Hints that the value `at` places on from the start of the last plane will soon be read.
     #[inline(always)]
     pub fn prefetch(&self, at: usize) {
-        crate::cpu::prefetch(self.planes[self.count - 1].as_ptr().wrapping_add(at));
+        crate::cpu::prefetch::<2>(self.planes[self.count - 1].as_ptr().wrapping_add(at));
     }
 }
