@@ -80,3 +80,25 @@ pub fn prefetch<const LEVEL: u8>(address: *const f64) {
         }
     }
 }
+
+impl<T: Pod> Drop for HostBuffer<T> {
+    fn drop(&mut self) {
+        profile::HOST_MEMORY.subtract(size_of_val(&*self.padded));
+    }
+}
+
+impl<T: Pod> Deref for HostBuffer<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        &self.padded[self.start..][..self.len]
+    }
+}
+
+impl<T: Pod> DerefMut for HostBuffer<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.padded[self.start..][..self.len]
+    }
+}

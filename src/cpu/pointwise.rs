@@ -45,11 +45,15 @@ fn enforce_piece<S: Simd>(simd: S, mut fields: [&mut [f64]; 12]) {
         }
         // In a short loop of their own, the cube roots overlap, which hides their latency.
         for at in (0..len).step_by(lanes) {
-            fields[..6].iter().for_each(|field| prefetch(field.as_ptr().wrapping_add(start + BATCH + at)));
+            fields[..6]
+                .iter()
+                .for_each(|field| prefetch::<2>(field.as_ptr().wrapping_add(start + BATCH + at)));
             printed::metric_scale(simd, tensor(simd, &batch[..6], at))[0].store(&mut scales[at..]);
         }
         for at in (0..len).step_by(lanes) {
-            fields[6..].iter().for_each(|field| prefetch(field.as_ptr().wrapping_add(start + BATCH + at)));
+            fields[6..]
+                .iter()
+                .for_each(|field| prefetch::<2>(field.as_ptr().wrapping_add(start + BATCH + at)));
             let (metric, curvature) = (tensor(simd, &batch[..6], at), tensor(simd, &batch[6..], at));
             let state = printed::enforce(simd, F64::load(simd, &scales[at..]), metric, curvature);
             for n in 0..12 {
@@ -181,7 +185,7 @@ fn copy_in_runs(target: &mut [f64], source: &[f64]) {
     {
         *target = *source;
     }
-    if (source.len() - head) % RUN != 0 {
+    if !(source.len() - head).is_multiple_of(RUN) {
         target[last..][..RUN].copy_from_slice(&source[last..]);
     }
 }
