@@ -17,8 +17,6 @@ use crate::runtime::{Result, profile, threads};
 
 const SLAB_BYTES: usize = 16 << 20;
 const SLABS: usize = 4;
-/// A smaller load would leave threads with nothing to copy.
-const LEAST_LOAD_BYTES: usize = 4 << 20;
 /// What one thread copies at a time.
 const TASK_BYTES: usize = 256 << 10;
 
@@ -81,17 +79,14 @@ impl Slab {
     }
 }
 
-/// Groups pieces, none larger than a slab, into loads that fit one. A small transfer still gets
-/// several loads, so that the threads and the bus work at the same time.
+/// Groups pieces, none larger than a slab, into loads that fit one.
 fn loads<P: AsRef<[u8]>>(pieces: impl Iterator<Item = (P, Address)>) -> Vec<Vec<(P, Address)>> {
-    let pieces = Vec::from_iter(pieces);
-    let total: usize = pieces.iter().map(|(piece, _)| piece.as_ref().len()).sum();
     let (mut loads, mut room) = (Vec::<Vec<_>>::new(), 0);
     for (piece, address) in pieces {
         let bytes = piece.as_ref().len();
         if bytes > room {
             loads.push(Vec::new());
-            room = (total / (2 * SLABS)).clamp(LEAST_LOAD_BYTES, SLAB_BYTES).max(bytes);
+            room = SLAB_BYTES;
         }
         room -= bytes;
         loads.last_mut().expect("a load was started").push((piece, address));
