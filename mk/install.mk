@@ -37,9 +37,9 @@ install: $(PACKAGE)/cargo-flags
 install uninstall:
 	@packaging/install $@ $(PACKAGE) $(VERSION)
 
-$(BUILD)/symbols.txt: $(LIB) FORCE
+$(BUILD)/symbols.txt: $(LIB) swerve
 	$(call need,c++ nm)
-	packaging/list-symbols $(LIB) >$@
+	packaging/list-symbols $(LIB) $(SWERVE_LIB) >$@
 
 symbols: $(BUILD)/symbols.txt
 	cp $< $(SYMBOLS)

@@ -13,9 +13,8 @@ use crate::say;
 /// A line for each export: its module, its name and its type.
 const SYMBOLS: &str = include_str!("../../../packaging/symbols.txt");
 
-/// Legacy symbols that are not in that list, by the start of their names, with their modules.
-const UNLISTED: [(&str, &str); 2] =
-    [("gpuWENOFifthOrderCalculateWeights", "weno"), ("_Z8cuda_runPf", "cuda_run")];
+/// The start of the name of HyPar's GPU routine, which a shim defines.
+const SHIMMED: &str = "gpuWENOFifthOrderCalculateWeights";
 
 /// The host's own functions that the library calls, through weak references.
 const CALLBACKS: [&str; 2] = ["set_escalar_parameter_", "getpbh_"];
@@ -76,7 +75,7 @@ pub fn run(objects: &[PathBuf]) -> Result {
             host.extend(parse(&path.to_string_lossy(), &list_symbols(path)?));
         }
     }
-    say!("{}", Plan::new(&host, SYMBOLS).report());
+    say!("{}", Plan::new(&host).report());
     Ok(())
 }
 
@@ -128,14 +127,12 @@ struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    fn new(host: &'a [Object], symbols: &'a str) -> Self {
+    fn new(host: &'a [Object]) -> Self {
         let module_of = |name: &str| {
-            let mut rows = symbols.lines().filter_map(|line| line.split_once(' '));
+            let mut rows = SYMBOLS.lines().filter_map(|line| line.split_once(' '));
             let listed =
                 rows.find(|(_, rest)| rest.split(' ').next() == Some(name)).map(|(module, _)| module);
-            listed.or_else(|| {
-                UNLISTED.iter().find(|(start, _)| name.starts_with(start)).map(|&(_, module)| module)
-            })
+            listed.or(name.starts_with(SHIMMED).then_some("weno"))
         };
         let defined = host.iter().flat_map(|object| &object.defines);
         let modules: BTreeMap<_, _> =
@@ -270,12 +267,9 @@ fn quoted(path: &str) -> String {
 mod tests {
     use super::*;
 
-    const LIST: &str =
-        "amss_rhs compute_rhs_bssn_ int ()\namss_fortran copy_ void ()\namss_differences fderivs_ void ()\n";
-
     fn report(files: &[(&str, &str)]) -> String {
         let host: Vec<_> = files.iter().flat_map(|(file, listing)| parse(file, listing)).collect();
-        Plan::new(&host, LIST).report()
+        Plan::new(&host).report()
     }
 
     fn assert_has(report: &str, lines: &[&str]) {
@@ -319,8 +313,9 @@ mod tests {
 
     #[test]
     fn a_device_link_goes_with_its_kernels() {
+        let cuda_run = "_Z8cuda_runPfS_S_S_S_fiiiiiffffbiPci10MPI_Statusii";
         let report = report(&[
-            ("kernel.o", "_Z8cuda_runPfS_ T 0 8\n__fatbinwrap_1 D 0 8\ncudaMalloc U\n"),
+            ("kernel.o", &format!("{cuda_run} T 0 8\n__fatbinwrap_1 D 0 8\ncudaMalloc U\n")),
             ("link.o", "__cudaRegisterLinkedBinary_1 T 0 8\n__fatbinwrap_1 U\n__cudaRegisterFatBinary U\n"),
         ]);
         assert_has(&report, &["kernel.o: _Z8cuda_run", "it serves nothing else", "no -lcudart"]);
@@ -329,7 +324,7 @@ mod tests {
     #[test]
     fn another_program_is_left_alone() {
         assert_eq!(
-            report(&[("a.o", "main T 0 8\ncopy T 8 8\n")]),
+            report(&[("a.o", "main T 0 8\ncopy T 8 8\n_Z8cuda_runPf T 16 8\n")]),
             "gridgraft replaces nothing in these files."
         );
     }
