@@ -1411,6 +1411,9 @@ module gridgraft
       !>
       !> Returns 0. Returns 1 and writes nothing if an argument is bad, or if the fields hold a NaN.
       !>
+      !> It is also exported as `compute_rhs_bssn`, `COMPUTE_RHS_BSSN` and `f_compute_rhs_bssn`. Those are for
+      !> legacy hosts, which declare them with other types, so no header does.
+      !>
       !> Requires:
       !> `ex` points to three extents, and `x`, `y` and `z` to that many coordinates. Every field has
       !> `ex[0] * ex[1] * ex[2]` doubles. The constraints may be null unless `co` is 0.

@@ -1,12 +1,11 @@
 //! The symbol through which AMSS-NCKU's compile-time choices arrive.
 
 use std::ffi::c_int;
-use std::ops::RangeInclusive;
 
 use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme};
 
-use crate::ensure;
-use crate::runtime::{Result, configure_scheme, entry};
+use super::numbers::within;
+use crate::runtime::{configure_scheme, entry};
 
 /// Sets the ghost width (2 to 5), the gauge (0 to 7) and the centring (0 for cell, 1 for vertex) of
 /// the BSSN symbols. gridgraft/amss_shim.c calls this at start-up, with the host's own macros.
@@ -21,10 +20,4 @@ pub extern "C" fn gridgraft_amss_configure(width: c_int, gauge: c_int, vertex: c
             centring: [Centring::Cell, Centring::Vertex][within("vertex", vertex, 0..=1)?],
         })
     })
-}
-
-fn within(name: &str, value: c_int, range: RangeInclusive<usize>) -> Result<usize> {
-    let (low, high) = (range.start(), range.end());
-    ensure!(range.contains(&(value as usize)), "{name} is {value}, but must be from {low} to {high}");
-    Ok(value as usize)
 }

@@ -8,6 +8,8 @@
 // The signatures are the legacy codes' own.
 #![allow(clippy::too_many_arguments)]
 
+pub mod numbers;
+
 pub mod pointers;
 
 pub mod support;

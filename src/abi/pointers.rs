@@ -74,13 +74,18 @@ pub unsafe fn arrays_mut<'a, T>(name: &str, pointers: &[*mut T], len: usize) -> 
         .collect()
 }
 
+/// Whether two arrays share a value. An empty one shares none.
+#[inline]
+pub fn overlap<T>(a: *const T, a_len: usize, b: *const T, b_len: usize) -> bool {
+    a.max(b) < a.wrapping_add(a_len).min(b.wrapping_add(b_len))
+}
+
 /// Refuses a call in which an array that is written overlaps another. All have `len` values.
 pub fn keep_apart<T>(outputs: &[*mut T], inputs: &[*const T], len: usize) -> Result {
     for (n, &output) in outputs.iter().enumerate().filter(|(_, output)| !output.is_null()) {
-        let overlaps = |other: *const T| output.addr().abs_diff(other.addr()) < len * size_of::<T>();
         let mut others = inputs.iter().copied().chain(outputs[..n].iter().map(|other| other.cast_const()));
         ensure!(
-            !others.any(overlaps),
+            !others.any(|other| overlap(output, len, other, len)),
             "output {n}, counted from 0, is {output:p} and overlaps another array"
         );
     }

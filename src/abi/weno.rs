@@ -2,10 +2,11 @@
 
 use std::array;
 use std::ffi::c_int;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use gridgraft_kernels::weno::{REACH, Scheme, Sweep};
 
+use super::numbers::{at_least, within};
 use super::pointers;
 use crate::cuda::operands::{self, Input, Output};
 use crate::runtime::{Result, entry, profile};
@@ -53,7 +54,7 @@ pub unsafe extern "C" fn gridgraft_weno5_weights(
         let dim = unsafe { pointers::array("dim", dim, within("ndims", ndims, 1..=3)?) }?;
         let grid = Grid::new(dim, ghosts, nvars, layout)?;
         let compact_except = (crweno != 0).then_some([low_end != 0, high_end != 0]);
-        let sweep = grid.sweep(within("dir", dir, 0..=ndims - 1)?, compact_except);
+        let sweep = grid.sweep(within("dir", dir, 0..=dim.len() - 1)?, compact_except);
         let scheme = Scheme::ALL[within("scheme", scheme, 0..=3)?];
         let runs = runs(offset, size, sweep.count())?;
         profile::points(sweep.count() / grid.variables);
@@ -90,11 +91,11 @@ struct Grid {
 impl Grid {
     fn new(dim: &[c_int], ghosts: c_int, nvars: c_int, layout: c_int) -> Result<Self> {
         ensure!(dim.iter().all(|&extent| extent >= 1), "dim is {dim:?}, but each extent must be at least 1");
-        let ghosts = within("ghosts", ghosts, REACH as c_int..=c_int::MAX)?;
+        let ghosts = at_least("ghosts", ghosts, REACH)?;
         let grid = Self {
             inner: array::from_fn(|axis| dim.get(axis).map_or(1, |&extent| extent as usize)),
             ghosts: array::from_fn(|axis| if axis < dim.len() { ghosts } else { 0 }),
-            variables: within("nvars", nvars, 1..=c_int::MAX)?,
+            variables: at_least("nvars", nvars, 1)?,
             is_interleaved: within("layout", layout, 0..=1)? == 0,
         };
         ensure!(
@@ -143,11 +144,4 @@ fn runs(offset: i64, size: i64, count: usize) -> Result<[Range<usize>; 4]> {
     );
     ensure!(size <= i64::MAX / 32, "size is {size}, which is more than memory can hold");
     Ok(array::from_fn(|k| start + k * size as usize..end + k * size as usize))
-}
-
-fn within(name: &str, value: c_int, range: RangeInclusive<c_int>) -> Result<usize> {
-    let (low, high) = range.into_inner();
-    ensure!(value >= low || high < c_int::MAX, "{name} is {value}, but must be at least {low}");
-    ensure!((low..=high).contains(&value), "{name} is {value}, but must be from {low} to {high}");
-    Ok(value as usize)
 }

@@ -84,11 +84,6 @@ impl<T: Pod> Operand<'_, T> {
         self.len * size_of::<T>()
     }
 
-    fn overlaps(&self, other: &Self) -> bool {
-        let end = |operand: &Self| operand.start.wrapping_add(operand.len);
-        self.start.max(other.start) < end(self).min(end(other))
-    }
-
     fn is_host_memory(&self) -> bool {
         matches!(self.place, Place::Host)
     }
@@ -119,12 +114,8 @@ pub fn run<'a, T: Pod, const I: usize, const O: usize>(
     for (number, output) in operands.iter().enumerate().skip(I) {
         for other in &operands[..number] {
             let (name, start) = (output.name, output.start);
-            ensure!(
-                !output.overlaps(other),
-                "{name} at {start:p} overlaps {} at {:p}",
-                other.name,
-                other.start
-            );
+            let apart = !pointers::overlap(start, output.len, other.start, other.len);
+            ensure!(apart, "{name} at {start:p} overlaps {} at {:p}", other.name, other.start);
         }
     }
     match choose(&operands)? {

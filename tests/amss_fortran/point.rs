@@ -65,8 +65,9 @@ fn a_window_that_cannot_be_had_is_refused() {
     let block = Block::new([0; 3], [8, 5, 8], 0.1);
     let field = block.sample(|_| 1.0);
     for (order, symmetry, words) in [
-        (-2, 0, "order is -2"),
-        (17, 0, "order is 17"),
+        (-2, 0, "order is -2, but must be from 1 to 16"),
+        (0, 0, "order is 0, but must be from 1 to 16"),
+        (17, 0, "order is 17, but must be from 1 to 16"),
         (6, 1, "along y it needs the points 0 to 5"),
         (4, 3, "Symmetry is 3"),
     ] {

@@ -2,14 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::abi::pointers::{array, array_mut};
+use crate::abi::pointers::{array, array_mut, overlap};
 use crate::ensure;
 use crate::runtime::Result;
-
-#[inline]
-fn overlap(a: *const f64, a_len: usize, b: *const f64, b_len: usize) -> bool {
-    a < b.wrapping_add(b_len) && b < a.wrapping_add(a_len)
-}
 
 /// Borrows an array to read, or copies it if it overlaps one of `outputs`, of `output_len` values
 /// each. Call this before borrowing those.

@@ -3,10 +3,12 @@
 use std::cell::RefCell;
 use std::ffi::c_int;
 
+use gridgraft_kernels::interpolation::MAX_NODES;
+
 use crate::abi::amss::grid;
+use crate::abi::numbers::within;
 use crate::abi::pointers::{array, array_mut, value};
 use crate::cpu::interpolation::Point;
-use crate::ensure;
 use crate::grid::Grid;
 use crate::runtime::{Result, entry_or_exit, profile, scheme, settings};
 
@@ -38,7 +40,7 @@ pub unsafe extern "C" fn global_interp_(
             let request = Request {
                 grid: grid(ex, [x, y, z], symmetry)?,
                 at: [value("x", px)?, value("y", py)?, value("z", pz)?],
-                order: value("order", order)?,
+                order: within("the order", value("order", order)?, 1..=MAX_NODES)?,
             };
             let found =
                 request.answer(array("f", f, request.grid.shape.points())?, value("SoA", soa.cast())?)?;
@@ -54,7 +56,7 @@ pub unsafe extern "C" fn global_interp_(
 struct Request {
     at: [f64; 3],
     grid: Grid,
-    order: c_int,
+    order: usize,
 }
 
 thread_local!(static LATEST: RefCell<Option<(Request, Point)>> = const { RefCell::new(None) });
@@ -66,8 +68,7 @@ impl Request {
             let point = match latest {
                 Some((request, point)) if request == self => point,
                 _ => {
-                    ensure!(self.order > 0, "the order is {}, but must be positive", self.order);
-                    let point = Point::new(&self.grid, scheme()?.centring, self.at, self.order as usize)?;
+                    let point = Point::new(&self.grid, scheme()?.centring, self.at, self.order)?;
                     &mut latest.insert((*self, point)).1
                 }
             };

@@ -1,27 +1,20 @@
 //! The arguments that the resident symbols have in common.
 
 use std::ffi::{c_int, c_void};
-use std::ops::RangeInclusive;
 use std::ptr::NonNull;
 
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::scheme::{Centring, Scheme};
 
+use crate::abi::numbers::within;
 use crate::abi::pointers::{array, check};
+use crate::ensure;
 use crate::grid::Shape;
 use crate::resident::{Key, Tag};
 use crate::runtime::{Result, scheme};
-use crate::{ensure, error};
 
 pub fn tag(block_tag: *mut c_void) -> Tag {
     Tag(block_tag.addr())
-}
-
-/// Refuses a number outside `range`.
-pub fn within(name: &str, number: c_int, range: RangeInclusive<usize>) -> Result<usize> {
-    let accepted = usize::try_from(number).ok().filter(|number| range.contains(number));
-    accepted
-        .ok_or_else(|| error!("{name} is {number}, but must be from {} to {}", range.start(), range.end()))
 }
 
 /// Checks `state_count`.

@@ -5,8 +5,9 @@ use std::ffi::{c_int, c_void};
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 
-use super::arguments::{field, field_count, key, subset, tag, within};
+use super::arguments::{field, field_count, key, subset, tag};
 use crate::abi::amss::shape;
+use crate::abi::numbers::within;
 use crate::abi::pointers::array;
 use crate::ensure;
 use crate::resident::{self, Key, Tag};

@@ -6,9 +6,10 @@ use std::ptr;
 use gridgraft_kernels::interpolation::Transfer::{Prolong, Restrict};
 use gridgraft_kernels::interpolation::{QUADRATIC_HALF, QUADRATIC_QUARTER, between_levels};
 
-use super::arguments::{field_count, key, tag, within};
+use super::arguments::{field_count, key, tag};
 use super::segments::{Bank, Region, Regions};
 use crate::abi::amss::shape;
+use crate::abi::numbers::within;
 use crate::runtime::entry;
 use crate::{ensure, resident};
 

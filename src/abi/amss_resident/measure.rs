@@ -7,9 +7,10 @@ use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{MAX_FIELDS, PARITY};
 use gridgraft_kernels::interpolation::MAX_NODES;
 
-use super::arguments::{cell_centred_scheme, field, field_count, key, optional_key, tag, within};
+use super::arguments::{cell_centred_scheme, field, field_count, key, optional_key, tag};
 use super::segments::Region;
 use crate::abi::amss::{grid, physics};
+use crate::abi::numbers::within;
 use crate::abi::pointers::{array, array_mut, check, value};
 use crate::bssn::{self, Problem};
 use crate::grid::{Grid, Sampling, Segment};

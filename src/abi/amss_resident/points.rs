@@ -6,9 +6,10 @@ use std::ffi::{c_int, c_void};
 use gridgraft_kernels::interpolation::{MAX_NODES, Window};
 use gridgraft_kernels::scheme::Centring;
 
-use super::arguments::{field, subset, tag, within};
+use super::arguments::{field, subset, tag};
 use super::measure::probe;
 use crate::abi::amss::shape;
+use crate::abi::numbers::within;
 use crate::abi::pointers::{self, array_mut, check, value};
 use crate::cpu::HostBuffer;
 use crate::cpu::interpolation::Point;

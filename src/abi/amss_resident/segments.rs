@@ -7,8 +7,9 @@ use std::{array, slice};
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::interpolation::Transfer;
 
-use super::arguments::{cell_centred_scheme, field, field_count, optional_key, table, tag, within};
+use super::arguments::{cell_centred_scheme, field, field_count, optional_key, table, tag};
 use crate::abi::amss::shape;
+use crate::abi::numbers::within;
 use crate::abi::pointers::{self, check};
 use crate::cuda::{Address, Place};
 use crate::ensure;

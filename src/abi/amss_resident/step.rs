@@ -5,8 +5,9 @@ use std::ffi::{c_int, c_void};
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::pointwise::STAGES;
 
-use super::arguments::{key, table, tag, within};
+use super::arguments::{key, table, tag};
 use crate::abi::amss::{grid, physics, shape};
+use crate::abi::numbers::within;
 use crate::abi::pointers::value;
 use crate::bssn::{Problem, Radiation};
 use crate::ensure;
