@@ -6,7 +6,7 @@
 #include <array>
 #include <iostream>
 
-#include "../common/options.hpp"
+#include "../common/guard.hpp"
 #include "../common/plot.hpp"
 
 namespace {
@@ -149,9 +149,7 @@ void draw(int cells, const std::string &path) {
   std::cout << "The picture is " << path << '\n';
 }
 
-} // namespace
-
-int main(int argc, char **argv) try {
+void simulate(int argc, char **argv) {
   int cells = 300;
   std::string path = "weno.svg";
   demo::Options options("Runs Shu and Osher's shock problem with each of the four WENO5 schemes.");
@@ -159,9 +157,8 @@ int main(int argc, char **argv) try {
   options.path("--picture", path, "the SVG file to write");
   options.parse(argc, argv);
   draw(cells, path);
-} catch (const demo::Help &help) {
-  std::cout << help.text;
-} catch (const std::exception &error) {
-  std::cerr << argv[0] << ": " << error.what() << '\n';
-  return 1;
 }
+
+} // namespace
+
+int main(int argc, char **argv) { return demo::guard(argc, argv, simulate); }
