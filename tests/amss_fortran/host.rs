@@ -3,13 +3,13 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char};
-use std::process::Command;
-use std::{array, env, thread};
+use std::{array, thread};
 
-use gridgraft::abi::amss_scheme::gridgraft_amss_configure;
 use gridgraft::abi::support::gridgraft_set_error_handler;
 use gridgraft::runtime::{entry, scheme};
-use gridgraft_kernels::scheme::{Centring, GHOST_WIDTHS};
+use gridgraft_kernels::scheme::Centring;
+
+use crate::schemes::{every_stencil, in_each};
 
 /// Odd in x and z.
 pub const SIGNS: [f64; 3] = [-1.0, 1.0, -1.0];
@@ -60,18 +60,7 @@ pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
 
 /// Runs the calling test in a process of its own for each ghost width and centring. `test` gets the width.
 pub fn in_every_scheme(test: impl Fn(usize)) {
-    const CHOICE: &str = "TEST_SCHEME";
-    if let Ok(choice) = env::var(CHOICE) {
-        let choice: i32 = choice.parse().unwrap();
-        assert_eq!(gridgraft_amss_configure(choice / 2, 0, choice % 2), 0);
-        return test(choice as usize / 2);
-    }
-    for choice in GHOST_WIDTHS.flat_map(|width| [2 * width, 2 * width + 1]) {
-        let mut child = Command::new(env::current_exe().unwrap());
-        child.args(["--exact", thread::current().name().unwrap()]).env(CHOICE, choice.to_string());
-        let report = String::from_utf8(child.output().unwrap().stdout).unwrap();
-        assert!(report.contains(" 1 passed"), "width {}, vertex {}: {report}", choice / 2, choice % 2);
-    }
+    in_each(every_stencil(), |scheme| test(scheme.ghost_width));
 }
 
 thread_local! {

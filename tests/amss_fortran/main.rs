@@ -3,7 +3,11 @@
 #![cfg(feature = "amss-fortran")]
 
 mod boundary;
+#[path = "../common/child.rs"]
+mod child;
 mod host;
 mod point;
 mod pointwise;
+#[path = "../common/schemes.rs"]
+mod schemes;
 mod transfer;

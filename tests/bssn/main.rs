@@ -17,6 +17,7 @@ mod host_arrays;
 mod kerr;
 mod mirrors;
 mod operators;
-mod schemes;
 mod transport;
 mod waves;
+
+use common::schemes;

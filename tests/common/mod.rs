@@ -3,10 +3,12 @@
 // Each test binary uses a part of it.
 #![allow(dead_code)]
 
+mod child;
+pub mod schemes;
+
 use std::ffi::{CStr, c_int, c_void};
-use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{array, env, ptr, slice, thread};
+use std::{array, ptr, slice};
 
 use gridgraft::abi::amss_resident::banks::*;
 use gridgraft::abi::amss_resident::ghosts::*;
@@ -17,6 +19,8 @@ use gridgraft::runtime::{Backend, backend};
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{PARITY, SPEED};
 use proptest::test_runner::{Config, RngSeed};
+
+pub use self::child::*;
 
 pub const UNTOUCHED: f64 = -777.0;
 
@@ -42,41 +46,6 @@ pub fn refused(status: c_int, words: &str) {
 
 pub fn last_error() -> String {
     unsafe { CStr::from_ptr(gridgraft_last_error()) }.to_string_lossy().into_owned()
-}
-
-pub fn is_child() -> bool {
-    env::var_os("TEST_CHILD").is_some()
-}
-
-/// Runs some of these tests in a new process, with the CUDA emulator at hand. Gives the library's lines.
-pub fn run_child(arguments: &[&str], settings: &[(&str, &str)]) -> Vec<String> {
-    let output = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/emulator/run"))
-        .arg(env::current_exe().unwrap())
-        .args(arguments)
-        .envs([("TEST_CHILD", "1"), ("GRIDGRAFT_BACKEND", "cpu")])
-        .env_remove("GRIDGRAFT_NVRTC")
-        .envs(settings.iter().copied())
-        .output()
-        .unwrap();
-    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    assert!(output.status.success() && !stdout.contains(" 0 passed"), "{settings:?}\n{stdout}\n{stderr}");
-    stderr.lines().filter(|line| line.starts_with("gridgraft: ")).map(str::to_owned).collect()
-}
-
-/// Runs `body` in a process of its own for each back end. The parent gets the lines of each.
-pub fn alone(settings: &[(&str, &str)], body: impl FnOnce()) -> Vec<Vec<String>> {
-    alone_on(&["cpu", "cuda"], settings, body)
-}
-
-pub fn alone_on(backends: &[&str], settings: &[(&str, &str)], body: impl FnOnce()) -> Vec<Vec<String>> {
-    if is_child() {
-        body();
-        return Vec::new();
-    }
-    let test = thread::current().name().expect("the harness names each test's thread").to_owned();
-    let run =
-        |backend| run_child(&["--exact", &test], &[settings, &[("GRIDGRAFT_BACKEND", backend)]].concat());
-    backends.iter().copied().map(run).collect()
 }
 
 /// Host arrays, and the key that names them.

@@ -1,11 +1,12 @@
 //! A process has one order, gauge and centring. So a test of several runs again in a process for each.
 
-use std::thread;
+// Each test binary uses a part of it.
+#![allow(dead_code)]
 
 use gridgraft::runtime::scheme;
 use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme};
 
-use crate::common::{is_child, run_child};
+use super::child::{is_child, run_again};
 
 /// One scheme for each gauge. Together they have every order in both centrings. The first is the default.
 pub fn every_gauge() -> impl Iterator<Item = Scheme> {
@@ -40,8 +41,7 @@ pub fn rerun(scheme: Scheme, settings: &[(&str, &str)]) -> Vec<String> {
         ("GRIDGRAFT_GAUGE", &*gauge),
         ("GRIDGRAFT_CENTERING", &*centring),
     ];
-    let test = thread::current().name().expect("the harness names each test's thread").to_owned();
-    run_child(&["--exact", &test], &[&choices, settings].concat())
+    run_again(&[&choices, settings].concat())
 }
 
 /// Runs `body` on the CPU with each of `schemes`.
