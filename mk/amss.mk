@@ -16,7 +16,7 @@ test-amss-fortran: $(AMSS)/routines $(AMSS)/routines-vertex $(AMSS_WIDTHS:%=$(AM
 	grep -i 'GRIDGRAFT_CENTERING is cell, but the host was built with centring vertex' $(AMSS)/contradiction.txt
 
 $(AMSS)/%.o: fortran-tests/amss/%.f90
-	$(call need,gfortran)
+	$(call need,$(firstword $(FC)))
 	mkdir -p $(@D)
 	$(FC) $(AMSS_FFLAGS) -c $< -o $@
 

@@ -35,7 +35,7 @@ $(DEMO_SERIAL:=.o): $(DEMO)/%.o: examples/%/main.cpp $(DEMO_HEADERS)
 	$(CXX) $(DEMO_FLAGS) -c $< -o $@
 
 $(DEMO_PARALLEL:=.o): $(DEMO)/%-mpi.o: examples/%/main.cpp $(DEMO_HEADERS)
-	$(call need,c++ $(MPICXX))
+	$(call need,c++ $(firstword $(MPICXX)))
 	@mkdir -p $(@D)
 	$(MPICXX) $(DEMO_FLAGS) -DDEMO_MPI -c $< -o $@
 

@@ -34,7 +34,7 @@ test-fortran-module: $(MODULE_TESTS) check-headers
 	done
 
 $(MODULE): $(MODULE_SOURCE)
-	$(call need,gfortran)
+	$(call need,$(firstword $(FC)))
 	@mkdir -p $(@D)
 	$(MODULE_FC) -c $< -o $@
 

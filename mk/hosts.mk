@@ -50,5 +50,5 @@ $(HOSTS_IN_CXX): $(HOSTS)/%: tests/hosts/%.cpp $(HOSTS_COMMON) | $(LIB)
 	$(CXX) -std=c++17 $(HOSTS_FLAGS) $< $(HOSTS_LINK)
 
 $(HOSTS)/traps: tests/hosts/traps.f90 $(HOSTS_COMMON) | $(LIB)
-	$(call need,gfortran)
+	$(call need,$(firstword $(FC)))
 	$(FC) -O1 -g $(WARNINGS) -ffpe-trap=invalid,zero,overflow $< $(HOSTS_LINK)

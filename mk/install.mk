@@ -50,5 +50,5 @@ check-symbols: $(BUILD)/symbols.txt
 		echo 'If every line has a +, run `make symbols`.'; exit 1; } >&2
 
 test-install: package
-	$(call need,c++ gfortran cmake pkg-config)
+	$(call need,c++ $(firstword $(FC)) cmake pkg-config)
 	FC='$(FC)' tests/installed/check $(BUILD)/installed

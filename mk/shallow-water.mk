@@ -17,14 +17,14 @@ $(BUILD)/demo/shallow-water: examples/shallow_water/main.cpp $(wildcard examples
 swerve: $(SWERVE_LIB)
 
 $(SWERVE_LIB): FORCE
-	$(call need,cc mpicc hdf5 libclang)
+	$(call need,cc $(firstword $(MPICC) mpicc) hdf5 libclang)
 	$(CARGO) build $(SWERVE_FLAGS)
 
 lint-swerve: $(SWERVE_LIB)
 	$(CARGO) clippy --quiet $(SWERVE_FLAGS) -- -D warnings
 
 $(SWERVE)/cuda_run: tests/shallow_water/cuda_run.cpp $(SWERVE_LIB)
-	$(call need,c++ $(MPICXX))
+	$(call need,c++ $(firstword $(MPICXX)))
 	$(MPICXX) -std=c++17 -O1 $(WARNINGS) -DOMPI_SKIP_MPICXX -Iinclude $< $$(pkg-config --cflags --libs hdf5) \
 		-L$(SWERVE)/release -Wl,-rpath,$(abspath $(SWERVE)/release) -lgridgraft -o $@
 
