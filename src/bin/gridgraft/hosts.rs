@@ -84,13 +84,10 @@ fn list_symbols(path: &Path) -> Result<String> {
     let nm = env::var_os("NM").filter(|nm| !nm.is_empty()).unwrap_or("nm".into());
     let output = Command::new(&nm).args(["-g", "-P", "--"]).arg(path).output();
     let output = output.map_err(|cause| error!("cannot run {nm:?}: {cause}; install binutils, or set NM"))?;
+    // nm refuses an empty file without a word.
     let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        output.status.success(),
-        "{} is not an object file or an archive: {}",
-        path.display(),
-        complaint.trim()
-    );
+    let cause = Some(complaint.trim()).filter(|text| !text.is_empty()).unwrap_or("nm cannot read it");
+    ensure!(output.status.success(), "{} is not an object file or an archive: {cause}", path.display());
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 

@@ -55,7 +55,7 @@ fn run(arguments: &[std::ffi::OsString]) -> Result {
         _ if words.contains(&"--help") || words.contains(&"-h") => say!("{USAGE}"),
         ["version" | "--version" | "-v"] => say!("gridgraft {}", env!("CARGO_PKG_VERSION")),
         ["doctor"] => doctor::run()?,
-        ["doctor" | "version", extra, ..] => {
+        ["doctor" | "version" | "--version" | "-v", extra, ..] => {
             return Err(error!("{} takes no arguments, but got \"{extra}\"", words[0]));
         }
         ["warm", ref options @ ..] => warm::run(options)?,

@@ -3,8 +3,8 @@
 use gridgraft::runtime::Result;
 use gridgraft::{ensure, error};
 
-/// The options that have not been read yet, as a name and one value each.
-pub struct Options<'a>(Vec<(&'a str, &'a str)>);
+/// The options that have not been read yet, as a name and at most one value each.
+pub struct Options<'a>(Vec<(&'a str, Option<&'a str>)>);
 
 impl<'a> Options<'a> {
     pub fn new(words: &[&'a str]) -> Result<Self> {
@@ -13,9 +13,11 @@ impl<'a> Options<'a> {
         while let Some(word) = words.next() {
             ensure!(word.starts_with("--"), "\"{word}\" is not an option; see `gridgraft help`");
             let (name, list) = word.split_once('=').unzip();
-            let list = list.or_else(|| words.next_if(|next| !next.starts_with("--")));
-            let list = list.ok_or_else(|| error!("{word} needs a value; see `gridgraft help`"))?;
-            options.extend(list.split(',').map(|value| (name.unwrap_or(word), value.trim())));
+            let name = name.unwrap_or(word);
+            match list.or_else(|| words.next_if(|next| !next.starts_with("--"))) {
+                Some(list) => options.extend(list.split(',').map(|value| (name, Some(value.trim())))),
+                None => options.push((name, None)),
+            }
         }
         Ok(Self(options))
     }
@@ -28,9 +30,10 @@ impl<'a> Options<'a> {
         parse: impl Fn(&str) -> Option<T>,
     ) -> Result<Vec<T>> {
         let given =
-            self.0.extract_if(.., |(name, _)| names.contains(name)).filter(|(_, value)| !value.is_empty());
+            self.0.extract_if(.., |(name, _)| names.contains(name)).filter(|&(_, value)| value != Some(""));
         given
             .map(|(name, value)| {
+                let value = value.ok_or_else(|| error!("{name} needs a value, which must be {expected}"))?;
                 parse(value).ok_or_else(|| error!("{name} is \"{value}\", but must be {expected}"))
             })
             .collect()

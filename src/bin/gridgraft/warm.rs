@@ -38,9 +38,11 @@ pub fn run(words: &[&str]) -> Result {
     Ok(())
 }
 
-/// Reads `sm_90`, `90` or `9.0`.
+/// Reads `sm_90`, `90` or `9.0`, and nvcc's `compute_90` and `sm_90a`, which name the same GPU.
 fn architecture(text: &str) -> Option<u32> {
     text.trim_start_matches("sm")
+        .trim_start_matches("compute")
+        .trim_end_matches(['a', 'f'])
         .replace(['_', '-', '.'], "")
         .parse()
         .ok()
@@ -97,4 +99,31 @@ fn compile(programs: &[&Program], architecture: u32) -> Result {
         }
     });
     outcome.into_inner()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_architecture_has_many_spellings() {
+        for text in ["sm_90", "sm90", "90", "9.0", "compute_90", "sm_90a"] {
+            assert_eq!(architecture(text), Some(90), "{text}");
+        }
+        for text in ["h100", "a100", "9", "sm_", "sm_90x"] {
+            assert_eq!(architecture(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_bad_option_is_named_with_its_fault() {
+        for (words, message) in [
+            (&["--verbose"][..], "there is no option --verbose"),
+            (&["--gauge", "--arch", "90"], "--gauge needs a value"),
+            (&["--order=4,5"], "--order is \"5\", but must be 2, 4, 6 or 8"),
+        ] {
+            let error = run(words).unwrap_err().to_string();
+            assert!(error.contains(message), "{error}");
+        }
+    }
 }
