@@ -9,7 +9,8 @@ DEMO_HEADERS := $(wildcard examples/common/*.hpp examples/puncture/*.hpp example
 DEMO_NAMES := puncture binary
 DEMO_SERIAL := $(DEMO_NAMES:%=$(DEMO)/%)
 DEMO_PARALLEL := $(DEMO_NAMES:%=$(DEMO)/%-mpi)
-DEMO_LIB := $(if $(PREBUILT),FORCE,$(LIB))
+# The link is always redone, since the last one may have had another PREBUILT.
+DEMO_LIB := $(if $(PREBUILT),,$(LIB)) FORCE
 DEMO_LINK = $(if $(PREBUILT),-L$(PREBUILT) -Xlinker -rpath=$(abspath $(PREBUILT)) -lgridgraft,$(LINK))
 MPICXX ?= mpicxx
 MPIRUN ?= mpirun --bind-to none
