@@ -14,6 +14,9 @@ DEMO_LIB := $(if $(PREBUILT),,$(LIB)) FORCE
 DEMO_LINK = $(if $(PREBUILT),-L$(PREBUILT) -Xlinker -rpath=$(abspath $(PREBUILT)) -lgridgraft,$(LINK))
 MPICXX ?= mpicxx
 MPIRUN ?= mpirun --bind-to none
+# Open MPI must be told that a container's root user, and more ranks than cores, are intended.
+TEST_MPIRUN = env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
+	PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe $(MPIRUN)
 NVCC ?= nvcc
 run_demo = $(if $(RANKS),$(MPIRUN) -np $(RANKS)) $< --output $(DEMO) $(ARGS)
 
@@ -59,9 +62,9 @@ test-demo: $(DEMO)/puncture
 	examples/puncture/check $< $(DEMO)/check
 
 test-demo-ranks: $(DEMO_SERIAL) $(DEMO_PARALLEL)
-	MPIRUN='$(MPIRUN)' examples/common/check-ranks $(DEMO)/puncture --resolution 15 --levels 4 --end-time 2
-	MPIRUN='$(MPIRUN)' examples/common/check-ranks $(DEMO)/puncture --resolution 14 --levels 3 --end-time 1 --symmetry none
-	MPIRUN='$(MPIRUN)' examples/common/check-ranks $(DEMO)/binary --end-time 1
+	MPIRUN='$(TEST_MPIRUN)' examples/common/check-ranks $(DEMO)/puncture --resolution 15 --levels 4 --end-time 2
+	MPIRUN='$(TEST_MPIRUN)' examples/common/check-ranks $(DEMO)/puncture --resolution 14 --levels 3 --end-time 1 --symmetry none
+	MPIRUN='$(TEST_MPIRUN)' examples/common/check-ranks $(DEMO)/binary --end-time 1
 
 test-demo-binary: $(DEMO)/binary
 	examples/binary/check $< $(DEMO)/check/binary

@@ -30,4 +30,4 @@ $(SWERVE)/cuda_run: tests/shallow_water/cuda_run.cpp $(SWERVE_LIB)
 
 # RUNNER is put before mpirun, as in RUNNER=tools/emulator/run.
 test-swerve-ranks: $(SWERVE)/cuda_run
-	set -e; for ranks in 1 2 3; do $(RUNNER) $(MPIRUN) -np $$ranks $< $(SWERVE)/frames.h5; done
+	set -e; for ranks in 1 2 3; do $(RUNNER) $(TEST_MPIRUN) -np $$ranks $< $(SWERVE)/frames.h5; done
