@@ -17,7 +17,7 @@ struct Job {
     int extent[3];
     int field_count;
     int segment_count;
-    Segment segments[MAX_SEGMENTS];
+    Segment segments[MAX_SEGMENTS];  // those past the count are zero
 };
 
 struct SignedJob {
@@ -25,42 +25,56 @@ struct SignedJob {
     double signs[MAX_FIELDS][3];
 };
 
-// The segment that this block works on, and which of its tiles.
-__device__ __forceinline__ const Segment& find_segment(const Job& job, int block, unsigned& tile) {
+// The number of tiles before those of a segment.
+__device__ __forceinline__ int tiles_before(const Job& job, int segment) {
+    return segment == 0 ? 0 : job.segments[segment - 1].end;
+}
+
+// The number of the segment that a tile belongs to.
+__device__ __forceinline__ int find_segment(const Job& job, int tile) {
     int low = 0, high = job.segment_count - 1;
     while (low < high) {
         const int middle = (low + high) / 2;
-        if (block < job.segments[middle].end) high = middle;
+        if (tile < job.segments[middle].end) high = middle;
         else low = middle + 1;
     }
-    tile = block - (low == 0 ? 0 : job.segments[low - 1].end);
-    return job.segments[low];
+    return low;
 }
 
-// A thread moves one point of several fields, so it divides once and has several loads in flight.
+// A thread moves a few points of one field.
+//
+// Two neighbours in the list that have as many tiles take turns: they tend to be opposite faces, and
+// the end of one row shares a page of the memory with the start of the next.
 // Unpacking goes backwards: a ghost cell shares its cache line with cells that were packed, and the
 // lines that were packed last are still in the L2 cache.
 template <bool to_buffer> __device__ __forceinline__ void copy(const Job& job) {
-    unsigned tile;
-    const Segment& segment = find_segment(job, to_buffer ? blockIdx.x : gridDim.x - 1 - blockIdx.x, tile);
+    const int block = to_buffer ? blockIdx.x : gridDim.x - 1 - blockIdx.x;
+    const unsigned field = to_buffer ? blockIdx.y : gridDim.y - 1 - blockIdx.y;
+    const int found = find_segment(job, block), pair = found & ~1, start = tiles_before(job, pair);
+    const bool paired = job.segments[pair + 1].end + start == 2 * job.segments[pair].end;
+    const Segment& segment = job.segments[paired ? pair + (block - start) % 2 : found];
+    const unsigned tile = paired ? (block - start) / 2 : block - tiles_before(job, found);
     const unsigned sx = segment.size[0], sy = segment.size[1], points = sx * sy * segment.size[2];
-    const unsigned n = tile * THREADS + threadIdx.x;
-    if (n >= points) return;
-    const unsigned row = n / sx, layer = row / sy;
-    const unsigned i = segment.first[0] + n - row * sx, j = segment.first[1] + row - layer * sy;
-    const unsigned index = i + job.extent[0] * (j + job.extent[1] * (segment.first[2] + layer));
+    double* const in_block = job.fields + field * job.stride;
+    double* const in_buffer = job.buffer + segment.offset + size_t(field) * points;
 
-    const int field = (to_buffer ? blockIdx.y : gridDim.y - 1 - blockIdx.y) * FIELDS_A_THREAD;
-    const int count = job.field_count - field;
-    double* const in_block = job.fields + field * job.stride + index;
-    double* const in_buffer = job.buffer + segment.offset + size_t(field) * points + n;
-    double values[FIELDS_A_THREAD] = {};
+    unsigned from[POINTS_A_THREAD], to[POINTS_A_THREAD];
+    const unsigned first = tile * POINTS_A_THREAD * THREADS + threadIdx.x;
 #pragma unroll
-    for (int f = 0; f < FIELDS_A_THREAD; ++f)
-        if (f < count) values[f] = to_buffer ? in_block[f * job.stride] : in_buffer[size_t(f) * points];
+    for (int p = 0; p < POINTS_A_THREAD; ++p) {
+        const unsigned n = first + p * THREADS, row = n / sx, layer = row / sy;
+        const unsigned i = segment.first[0] + n - row * sx, j = segment.first[1] + row - layer * sy;
+        (to_buffer ? from : to)[p] = i + job.extent[0] * (j + job.extent[1] * (segment.first[2] + layer));
+        (to_buffer ? to : from)[p] = n;
+    }
+    await_earlier_kernels();
+    double values[POINTS_A_THREAD] = {};
 #pragma unroll
-    for (int f = 0; f < FIELDS_A_THREAD; ++f)
-        if (f < count) (to_buffer ? in_buffer[size_t(f) * points] : in_block[f * job.stride]) = values[f];
+    for (int p = 0; p < POINTS_A_THREAD; ++p)
+        if (first + p * THREADS < points) values[p] = (to_buffer ? in_block : in_buffer)[from[p]];
+#pragma unroll
+    for (int p = 0; p < POINTS_A_THREAD; ++p)
+        if (first + p * THREADS < points) (to_buffer ? in_buffer : in_block)[to[p]] = values[p];
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS) pack(const __grid_constant__ Job job) {
@@ -132,10 +146,12 @@ __device__ __forceinline__ void interpolate_column(const double* __restrict__ co
 // column. So thin segments fill a block as well as wide ones. The last pass, along x, reads shared memory.
 template <class Rule> __device__ __forceinline__ void interpolate(const SignedJob& signed_job) {
     __shared__ double lines[GROUP][GROUP][THREADS];
+    await_earlier_kernels();
     const Job& job = signed_job.job;
     const double* const signs = signed_job.signs[blockIdx.y];
-    unsigned tile;
-    const Segment& segment = find_segment(job, blockIdx.x, tile);
+    const int found = find_segment(job, blockIdx.x);
+    const Segment& segment = job.segments[found];
+    const unsigned tile = blockIdx.x - tiles_before(job, found);
     const int sx = segment.size[0], sy = segment.size[1], sz = segment.size[2];
     const int lead_y = Rule::lead(segment.first[1]), lead_z = Rule::lead(segment.first[2]);
     const unsigned groups_y = (lead_y + sy + GROUP - 1) / GROUP;

@@ -4,6 +4,7 @@
 
 mod host;
 mod physics;
+mod scan;
 
 pub use gridgraft_kernels::bssn::Diagnostic;
 use gridgraft_kernels::bssn::fields::{MAX_FIELDS, METRIC};
@@ -11,6 +12,7 @@ use gridgraft_kernels::bssn::pointwise::RungeKutta;
 pub use gridgraft_kernels::bssn::weyl::{WEYL_FIELDS, WEYL_PARITY, psi4};
 pub use host::right_hand_side;
 pub use physics::{BlackHoles, Physics, set_damping};
+pub use scan::all_zero;
 
 use crate::cpu::bssn::Inputs;
 use crate::grid::{Faces, Fields, Grid};

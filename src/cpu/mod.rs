@@ -1,5 +1,6 @@
 //! The CPU back end: loops over SIMD lanes and threads, around the printed functions.
 
+mod cache;
 mod memory;
 
 #[cfg(feature = "bssn")]
@@ -29,4 +30,5 @@ pub mod weno;
 #[cfg(feature = "wormhole")]
 pub mod wormhole;
 
-pub use memory::{HostBuffer, l2_cache_bytes, prefetch};
+pub use cache::{copy_past_cache, l2_cache_bytes, prefetch};
+pub use memory::HostBuffer;

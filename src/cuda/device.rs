@@ -9,7 +9,7 @@ use cudarc::driver::sys::{self, CUdevice_attribute::*};
 use parking_lot::Mutex;
 
 use super::driver::cu;
-use super::staging::Slabs;
+use super::slabs::Slabs;
 use super::{Module, check_ordinal, device_count};
 use crate::runtime::{Result, profile, threads};
 
@@ -32,7 +32,7 @@ pub struct Device {
     name: String,
     context: Handle<sys::CUcontext>,
     pub(super) modules: Mutex<HashMap<String, &'static Module>>,
-    pub(super) slabs: Mutex<Slabs>,
+    pub(super) slabs: Mutex<Option<Slabs>>,
 }
 
 /// Keeps a device's context current on this thread. Dropping it restores the caller's.

@@ -25,7 +25,11 @@ pub struct Kernel {
     device: &'static Device,
     handle: Handle<sys::CUfunction>,
     shared_bytes: u32,
+    overlaps: bool,
 }
+
+/// The source that a kernel needs for [`Kernel::overlapping`].
+pub const OVERLAP: &str = include_str!("../../kernels/cuda/overlap.cuh");
 
 impl Device {
     /// The program called `name`. Only the first use on a device calls `program` to print it.
@@ -64,7 +68,7 @@ impl Module {
         let mut handle = ptr::null_mut();
         // SAFETY: the module is loaded in the current context.
         unsafe { cu!(cuModuleGetFunction(&mut handle, self.handle.0, name.as_ptr())) }?;
-        Ok(Kernel { device: self.device, handle: Handle(handle), shared_bytes: 0 })
+        Ok(Kernel { device: self.device, handle: Handle(handle), shared_bytes: 0, overlaps: false })
     }
 }
 
@@ -76,6 +80,14 @@ impl Kernel {
         // SAFETY: the function is loaded in the current context.
         unsafe { cu!(cuFuncSetAttribute(self.handle.0, limit, bytes as i32)) }?;
         Ok(Self { shared_bytes: bytes as u32, ..self })
+    }
+
+    /// The same kernel, free to start before the one ahead of it has ended, on a GPU that can do so.
+    ///
+    /// # Safety
+    /// It calls `await_earlier_kernels` before it touches global memory.
+    pub unsafe fn overlapping(self) -> Self {
+        Self { overlaps: self.device.architecture >= 90, ..self }
     }
 
     /// Queues the kernel on the default stream. An empty grid does nothing.
@@ -93,23 +105,44 @@ impl Kernel {
             .zip(narrow(threads))
             .ok_or_else(|| error!("a grid of {blocks:?} blocks is too large"))?;
         let mut parameters = [ptr::from_ref(arguments).cast_mut().cast::<c_void>()];
-        let (stream, extra) = (ptr::null_mut(), ptr::null_mut());
+        let (parameters, stream, extra) = (parameters.as_mut_ptr(), ptr::null_mut(), ptr::null_mut());
         let _current = self.device.enter()?;
-        // SAFETY: the caller's contract. The driver copies the parameter before it returns.
-        unsafe {
-            cu!(cuLaunchKernel(
-                self.handle.0,
-                x,
-                y,
-                z,
-                i,
-                j,
-                k,
-                self.shared_bytes,
-                stream,
-                parameters.as_mut_ptr(),
-                extra
-            ))
+        if !self.overlaps {
+            // SAFETY: the caller's contract. The driver copies the parameter before it returns.
+            return unsafe {
+                cu!(cuLaunchKernel(
+                    self.handle.0,
+                    x,
+                    y,
+                    z,
+                    i,
+                    j,
+                    k,
+                    self.shared_bytes,
+                    stream,
+                    parameters,
+                    extra
+                ))
+            };
         }
+        let mut overlap = sys::CUlaunchAttribute {
+            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            pad: [0; 4],
+            value: sys::CUlaunchAttributeValue { programmaticStreamSerializationAllowed: 1 },
+        };
+        let configuration = sys::CUlaunchConfig {
+            gridDimX: x,
+            gridDimY: y,
+            gridDimZ: z,
+            blockDimX: i,
+            blockDimY: j,
+            blockDimZ: k,
+            sharedMemBytes: self.shared_bytes,
+            hStream: stream,
+            attrs: &mut overlap,
+            numAttrs: 1,
+        };
+        // SAFETY: as above. Every driver that knows such a GPU has this function.
+        unsafe { cu!(cuLaunchKernelEx(&configuration, self.handle.0, parameters, extra)) }
     }
 }

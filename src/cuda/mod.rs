@@ -11,6 +11,7 @@ mod launch;
 mod memory;
 pub mod operands;
 mod probe;
+mod slabs;
 mod stage;
 mod staging;
 
@@ -38,7 +39,7 @@ pub mod wormhole;
 pub use compiler::Program;
 pub use device::Device;
 pub use driver::{check_ordinal, device_count, driver_version, has_hardware};
-pub use launch::{Kernel, Module};
+pub use launch::{Kernel, Module, OVERLAP};
 pub use memory::{Address, DeviceBuffer, Place};
 pub use stage::Stage;
 

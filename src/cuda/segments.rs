@@ -9,15 +9,16 @@ use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::interpolation::Transfer;
 use gridgraft_kernels::scheme::{Centring, Scheme};
 
-use super::{Address, Device, Kernel, Program};
+use super::{Address, Device, Kernel, OVERLAP, Program};
 use crate::grid::{Fields, Sampling, Segment};
 use crate::runtime::{Result, scheme};
 
 const THREADS: usize = 256;
 /// The segments of one launch. A kernel's parameter can have 4 KiB.
 const MAX_SEGMENTS: usize = 64;
-/// How many fields of its point a thread copies.
-const FIELDS_A_THREAD: usize = 2;
+/// How many points a thread copies.
+const POINTS_A_THREAD: usize = 2;
+
 /// How many points along y, and along z, a thread interpolates its column to.
 const GROUP: usize = 4;
 /// The most columns that a tile reads along x.
@@ -27,6 +28,7 @@ const MAX_COLUMNS: usize = THREADS / 2;
 #[derive(Clone, Copy, Default)]
 struct Row {
     offset: usize,
+
     first: [i32; 3],
     size: [i32; 3],
     span: i32,
@@ -60,10 +62,11 @@ fn program(ghost_width: usize) -> Program {
         let weights = transfer.stencil(ghost_width, Centring::Cell, 1).weights;
         weights.iter().map(|weight| format!("{weight:e}")).collect::<Vec<_>>().join(", ")
     };
+
     let source = format!(
         "constexpr int THREADS = {THREADS}, MAX_SEGMENTS = {MAX_SEGMENTS}, MAX_FIELDS = {MAX_FIELDS};\n\
-         constexpr int FIELDS_A_THREAD = {FIELDS_A_THREAD}, GROUP = {GROUP}, TAPS = {};\n\
-         __constant__ const double MIDWAY[] = {{{}}}, QUARTER[] = {{{}}};\n{}",
+         constexpr int POINTS_A_THREAD = {POINTS_A_THREAD}, GROUP = {GROUP}, TAPS = {};\n\
+         __constant__ const double MIDWAY[] = {{{}}}, QUARTER[] = {{{}}};\n{OVERLAP}{}",
         2 * ghost_width,
         weights(Transfer::Restrict),
         weights(Transfer::Prolong),
@@ -87,11 +90,13 @@ fn kernels(device: &'static Device) -> Result<&'static Kernels> {
     }
     let width = scheme()?.ghost_width;
     let module = device.module(&format!("segments-w{width}"), || program(width))?;
+    // SAFETY: each of them starts by waiting.
+    let kernel = |name| module.kernel(name).map(|kernel| unsafe { kernel.overlapping() });
     let kernels = Kernels {
-        pack: module.kernel(c"pack")?,
-        unpack: module.kernel(c"unpack")?,
-        restriction: module.kernel(c"restriction")?,
-        prolongation: module.kernel(c"prolongation")?,
+        pack: kernel(c"pack")?,
+        unpack: kernel(c"unpack")?,
+        restriction: kernel(c"restriction")?,
+        prolongation: kernel(c"prolongation")?,
     };
     Ok(KERNELS.get_or_init(|| kernels))
 }
@@ -99,7 +104,7 @@ fn kernels(device: &'static Device) -> Result<&'static Kernels> {
 /// The points along x of one of a segment's tiles, and how many tiles there are.
 fn tiling(sampling: Sampling, segment: &Segment) -> (usize, usize) {
     let Sampling::Between(transfer, scheme) = sampling else {
-        return (0, segment.points().div_ceil(THREADS));
+        return (0, segment.points().div_ceil(THREADS * POINTS_A_THREAD));
     };
     let ([sx, sy, sz], taps) = (segment.size(), 2 * scheme.ghost_width);
     let even_span = |widest: usize| sx.div_ceil(sx.div_ceil(widest));
@@ -194,7 +199,7 @@ pub unsafe fn scatter(
 /// # Safety
 /// `kernel` is `pack` or `unpack`, and the memory that `job` names is valid.
 unsafe fn copy(kernel: Kernel, job: &Job, tiles: usize) -> Result {
-    let blocks = [tiles, (job.field_count as usize).div_ceil(FIELDS_A_THREAD), 1];
+    let blocks = [tiles, job.field_count as usize, 1];
     // SAFETY: the caller's contract, and `Job` mirrors the kernel's struct.
     unsafe { kernel.launch(blocks, [THREADS, 1, 1], job) }
 }

@@ -154,19 +154,23 @@ impl Fields {
 
     /// Copies the fields with these numbers to whole arrays of the host.
     pub fn download<'a>(&self, arrays: impl IntoIterator<Item = (usize, &'a mut [f64])>) -> Result {
-        let arrays = arrays.into_iter();
-        match self.backend() {
-            Backend::Cpu => {
-                let fields = self.slices();
-                copy_on_cpu(arrays.map(|(field, array)| (array, fields[field])));
-                Ok(())
-            }
-            Backend::Cuda(device) => {
-                let located = arrays.map(|(field, array)| (self.address_for(field, array.len()), array));
-                // SAFETY: as in `upload`.
-                unsafe { device.download(located.map(|(address, array)| (array, address))) }
-            }
+        download(self.backend(), arrays.into_iter().map(|(field, array)| ((self, field), array)))
+    }
+
+    /// Fills `arrays` from every field of `sets` in turn, with no pause between the sets.
+    pub fn download_all(sets: &[Self], arrays: Vec<&mut [f64]>) -> Result {
+        let fields = sets.iter().flat_map(|set| (0..set.count).map(move |field| (set, field)));
+        sets.first().map_or(Ok(()), |set| download(set.backend(), fields.zip(arrays)))
+    }
+
+    /// Sets every value to zero.
+    pub fn clear(&mut self) -> Result {
+        match self.storage.as_mut().expect("storage is there until the drop") {
+            Storage::Host(buffer) => buffer.fill(0.0),
+            // SAFETY: the range is the buffer.
+            Storage::Device(buffer) => unsafe { buffer.device().zero(buffer.address(), buffer.bytes()) }?,
         }
+        Ok(())
     }
 
     /// A copy on the same back end.
@@ -179,6 +183,20 @@ impl Fields {
         unsafe { device.copy(copy.address(0), self.address(0), 8 * self.count * self.stride()) }?;
         Ok(copy)
     }
+}
+
+/// Copies each field, given as its set and its number, to its array. All sets are on `backend`.
+fn download<'a, 'b>(
+    backend: Backend,
+    pairs: impl Iterator<Item = ((&'a Fields, usize), &'b mut [f64])>,
+) -> Result {
+    let Backend::Cuda(device) = backend else {
+        copy_on_cpu(pairs.map(|((set, field), array)| (array, set.slices()[field])));
+        return Ok(());
+    };
+    let located = pairs.map(|((set, field), array)| (set.address_for(field, array.len()), array));
+    // SAFETY: `address_for` checks that each range is one of our arrays.
+    unsafe { device.download(located.map(|(address, array)| (array, address))) }
 }
 
 fn copy_on_cpu<'a, 'b>(pairs: impl Iterator<Item = (&'a mut [f64], &'b [f64])>) {

@@ -85,7 +85,8 @@ impl Stepper {
         if let Some((_, sources)) = self.cached_sources.as_ref().filter(|(cached, _)| cached == key) {
             return Ok(sources.clone());
         }
-        let vanish = is_maxwell && key.read(FieldSet::ALL).all(|(_, array)| array.iter().all(|&x| x == 0.0));
+        let vanish =
+            is_maxwell && bssn::all_zero(&Vec::from_iter(key.read(FieldSet::ALL).map(|(_, array)| array)));
         let sources = Sources { fields: Arc::new(copy_of(key)?), vanish };
         if is_maxwell && settings()?.cache_sources {
             self.cached_sources = Some((*key, sources.clone()));

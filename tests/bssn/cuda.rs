@@ -9,7 +9,7 @@ use gridgraft_kernels::bssn::pointwise::STAGES;
 use gridgraft_kernels::scheme::{Centring, Scheme};
 
 use crate::calls::{HOLES, MASSES};
-use crate::common::{Block, State, is_child, run_child};
+use crate::common::{Block, State, alone_on, is_child, noise, run_child};
 use crate::compare::assert_same;
 use crate::grids::{EQUATORIAL, FULL, OCTANT, block, rough};
 use crate::schemes::rerun;
@@ -28,6 +28,21 @@ fn read(fields: &Fields) -> Result<Vec<Vec<f64>>> {
     let mut arrays = vec![vec![0.0; fields.shape().points()]; fields.count()];
     fields.download(arrays.iter_mut().map(Vec::as_mut_slice).enumerate())?;
     Ok(arrays)
+}
+
+#[test]
+fn the_cuda_back_end_copies_arrays_of_any_size() {
+    alone_on(&["cuda"], &[], || {
+        // Many to a slab, a few, and more in all than the ring of slabs holds.
+        for (ex, count) in [([3, 3, 3], 32), ([61, 59, 31], 7), ([101, 99, 103], 9)] {
+            let shape = Shape::new(ex).unwrap();
+            let arrays = Vec::from_iter((0..count).map(|seed| noise(seed, shape.points() + seed)));
+            // Each starts at another place in a cache line.
+            let arrays = Vec::from_iter(arrays.iter().enumerate().map(|(skip, array)| &array[skip..]));
+            let fields = Fields::from_host(backend().unwrap(), shape, &arrays).unwrap();
+            assert!(read(&fields).unwrap() == arrays, "{ex:?}");
+        }
+    });
 }
 
 /// The constraints, and then the result of each stage. One face is frozen, and the other outer ones radiate.

@@ -58,6 +58,24 @@ fn the_constraints_are_written_only_on_request() {
 }
 
 #[test]
+fn matter_at_one_point_changes_only_that_point() {
+    let block = block([9, 6, 7], EQUATORIAL);
+    let (state, dense) = rough(&block, Matter::Given);
+    let bits = |matter: &State| {
+        let outputs = right_hand_side(&block, &state, matter, 0.1);
+        Vec::from_iter((0..block.points()).map(|at| Vec::from_iter(outputs.iter().map(|o| o[at].to_bits()))))
+    };
+    // A vacuum must not find the matter of the call before.
+    let (_, vacuum) = (bits(&dense), bits(&block.filled(10, -0.0)));
+    for (array, at) in [(0, 0), (4, 100), (9, block.points() - 1)] {
+        let mut matter = block.filled(10, -0.0);
+        matter.arrays[array][at] = 1.0;
+        let changed = bits(&matter).into_iter().zip(&vacuum).enumerate().filter(|(_, (a, b))| a != *b);
+        assert_eq!(Vec::from_iter(changed.map(|(point, _)| point)), [at]);
+    }
+}
+
+#[test]
 fn one_array_may_serve_as_several_arguments() {
     let block = block([9, 6, 12], EQUATORIAL);
     let (state, matter) = rough(&block, Matter::Given);

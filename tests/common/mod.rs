@@ -106,7 +106,7 @@ impl Buffer {
     }
 }
 
-pub fn read_buffer(pointer: *const f64, len: usize, device: Option<&Device>) -> Vec<f64> {
+pub fn read_buffer(pointer: *const f64, len: usize, device: Option<&'static Device>) -> Vec<f64> {
     let Some(device) = device else { return unsafe { slice::from_raw_parts(pointer, len) }.to_vec() };
     let mut values = vec![0.0; len];
     unsafe { device.download([(values.as_mut_slice(), pointer as Address)]) }.unwrap();

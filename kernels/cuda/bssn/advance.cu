@@ -66,6 +66,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) advance(const __grid_co
       if (!args.first) prefetch(args.sum + p.at(FIRST_FIELD + n));
     }
   };
+  await_earlier_kernels();
   p.start(blockIdx.x);
   for (unsigned next = blockIdx.x + gridDim.x;; next += gridDim.x) {
     differentiate(p, read_ahead, [&](int n, double rate) { p.keep(n, rate); });

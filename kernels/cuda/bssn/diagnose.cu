@@ -7,6 +7,7 @@ struct Diagnose {
 
 extern "C" __global__ void __launch_bounds__(THREADS, 1) diagnose(const __grid_constant__ Diagnose args) {
   Point p(args.block);
+  await_earlier_kernels();
   p.start(blockIdx.x);
   differentiate(p, [](int /* turn */) {}, [&](int n, double value) {
     if (p.inside) args.results[p.at(n)] = value;

@@ -6,6 +6,7 @@ struct Enforce {
 };
 
 extern "C" __global__ void __launch_bounds__(THREADS) enforce_constraints(const Enforce args) {
+  await_earlier_kernels();
   const long long point = blockIdx.x * (long long)THREADS + threadIdx.x;
   if (point >= args.points) return;
   double metric[6], curvature[6], scale[1], result[12];

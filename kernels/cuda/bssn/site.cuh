@@ -27,7 +27,8 @@ struct Site {
 
   __device__ __forceinline__ double load(int field) const { return __ldg(block.state + at(field)); }
 
-  __device__ __forceinline__ double source(int n) const { return __ldg(block.sources + at(n)); }
+  // The sum turns -0 into 0. So sources that vanish give the same bits, whether they were copied or cleared.
+  __device__ __forceinline__ double source(int n) const { return __ldg(block.sources + at(n)) + 0.0; }
 
   __device__ __forceinline__ double position(int axis) const {
     return block.origin[axis] + index[axis] * block.spacing[axis];

@@ -88,9 +88,9 @@ pub(crate) fn enforce(device: &'static Device, state: &mut Fields) -> Result {
     assert!(state.count() >= METRIC + 12);
     let points = state.shape().points();
     let kernel = Variant::Enforce.load(device)?.kernel(c"enforce_constraints")?;
-    // SAFETY: the layout is the kernel's, and it touches twelve of the state's fields.
+    // SAFETY: the layout is the kernel's. It waits, and then touches twelve of the state's fields.
     unsafe {
-        kernel.launch(
+        kernel.overlapping().launch(
             [points.div_ceil(FLAT_THREADS), 1, 1],
             [FLAT_THREADS, 1, 1],
             &Enforce(state.address(METRIC), state.stride(), points),
@@ -136,9 +136,9 @@ pub(crate) fn advance(
     Part::of(physics.matter).try_for_each(|part| {
         let kernel =
             Variant::Advance(physics.scheme, physics.matter, part).load(device)?.kernel(c"advance")?;
-        // SAFETY: the layout is the kernel's, and every array has the block's shape and the model's fields.
+        // SAFETY: the layout is the kernel's, and it waits. Every array has the block's shape and the model's fields.
         unsafe {
-            kernel.with_shared(layout.shared_bytes())?.launch(
+            kernel.with_shared(layout.shared_bytes())?.overlapping().launch(
                 [blocks, 1, 1],
                 [layout.threads(), 1, 1],
                 &stage,
@@ -186,7 +186,7 @@ pub(crate) fn diagnose(
     let block = Block::new(problem, layout, state, sources);
     // SAFETY: as in `advance`, and `results` has a field for each of the diagnostic's values.
     unsafe {
-        kernel.launch(
+        kernel.overlapping().launch(
             [block.bricks[2] as usize, 1, 1],
             [layout.threads(), 1, 1],
             &Diagnose(block, results.address(0)),

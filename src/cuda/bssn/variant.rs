@@ -8,7 +8,7 @@ use gridgraft_kernels::bssn::print::cuda::{Kernel, constants, prelude};
 use gridgraft_kernels::bssn::{Diagnostic, Matter, pointwise, stencil};
 use gridgraft_kernels::scheme::Scheme;
 
-use crate::cuda::{Device, Module, Program};
+use crate::cuda::{Device, Module, OVERLAP, Program};
 use crate::runtime::Result;
 
 /// The size of a thread block in the kernels that use no tiles.
@@ -162,7 +162,7 @@ impl Variant {
                 Layout::new(scheme, architecture).tiled(scheme, Kernel::diagnostic(what, matter), rest)
             }
         };
-        Program { name: self.name(), source, options: &[] }
+        Program { name: self.name(), source: [OVERLAP, &source].concat(), options: &[] }
     }
 
     pub fn load(self, device: &'static Device) -> Result<&'static Module> {
@@ -179,7 +179,7 @@ pub fn programs(scheme: Scheme, architecture: u32) -> Vec<Program> {
     let others = [
         Variant::Enforce,
         Variant::Radiate(scheme),
-        Variant::Diagnose(scheme, Matter::Given, Diagnostic::Curvature),
+        Variant::Diagnose(scheme, Matter::Vacuum, Diagnostic::Curvature),
         Variant::Diagnose(scheme, Matter::Vacuum, Diagnostic::Weyl),
     ];
     Matter::ALL

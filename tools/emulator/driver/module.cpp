@@ -191,3 +191,16 @@ API cuLaunchKernel(Handle handle, unsigned grid_x, unsigned grid_y, unsigned gri
         check_overruns(function.name);
     });
 }
+
+// The attributes only allow overlaps, and the emulator has none.
+struct LaunchConfig {
+    uint3 grid, block;
+    unsigned dynamic_shared_size;
+    Handle stream;
+};
+
+API cuLaunchKernelEx(const LaunchConfig* config, Handle handle, void** params, void** extra) {
+    const auto& [grid, block, shared_size, stream] = *config;
+    return cuLaunchKernel(handle, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_size, stream,
+                          params, extra);
+}

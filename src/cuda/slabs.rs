@@ -1,0 +1,131 @@
+//! The memory that the host's arrays pass through on their way to and from a device.
+
+use std::{ptr, slice};
+
+use cudarc::driver::sys::{self, CUevent_flags, CUstream_flags};
+
+use super::device::Handle;
+use super::driver::cu;
+use super::{Address, Device, DeviceBuffer};
+use crate::runtime::{Result, profile};
+
+/// A smaller slab costs more in calls to the driver, and a larger one keeps the bus waiting for longer.
+pub(super) const SLAB_BYTES: usize = 4 << 20;
+const SLABS: usize = 16;
+
+/// A device's slabs. They are made as needed, and never freed.
+pub(super) struct Slabs {
+    /// The one used longest ago comes first.
+    ring: Vec<Slab>,
+    /// The twins of a full ring. They are taken at once, so that no copy runs out of memory halfway.
+    twins: DeviceBuffer,
+    uploads: Handle<sys::CUstream>,
+}
+
+/// Pinned memory, and its twin on the device.
+pub(super) struct Slab {
+    bytes: &'static mut [u8],
+    twin: Address,
+    uploads: Handle<sys::CUstream>,
+    /// It follows the latest use of the slab and of its twin.
+    idle: Handle<sys::CUevent>,
+}
+
+/// The size of some consecutive bytes of a slab, and their place on the device.
+pub(super) type Extent = (usize, Address);
+
+/// Every method needs the device's context to be current.
+impl Slabs {
+    pub fn new(device: &'static Device) -> Result<Self> {
+        let (twins, mut stream) = (DeviceBuffer::new(device, SLABS * SLAB_BYTES)?, ptr::null_mut());
+        // SAFETY: the pointer is to a local.
+        unsafe { cu!(cuStreamCreate(&mut stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
+        Ok(Self { ring: Vec::new(), twins, uploads: Handle(stream) })
+    }
+
+    /// The next `count` slabs, or the whole ring if that is smaller. They may still be busy.
+    pub fn next(&mut self, count: usize) -> Result<&mut [Slab]> {
+        let count = count.min(SLABS);
+        for taken in 0..count {
+            if self.ring.len() == SLABS || (taken < self.ring.len() && self.ring[0].is_idle()) {
+                self.ring.rotate_left(1);
+            } else {
+                self.ring.push(self.new_slab()?);
+            }
+        }
+        let first = self.ring.len() - count;
+        Ok(&mut self.ring[first..])
+    }
+
+    fn new_slab(&self) -> Result<Slab> {
+        let (mut memory, mut event) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the pointers are to locals. The memory is ours alone, and is never freed.
+        let bytes = unsafe {
+            cu!(cuMemHostAlloc(&mut memory, SLAB_BYTES, 0))?;
+            cu!(cuEventCreate(&mut event, CUevent_flags::CU_EVENT_DISABLE_TIMING as u32))?;
+            slice::from_raw_parts_mut(memory.cast(), SLAB_BYTES)
+        };
+        profile::HOST_MEMORY.add(SLAB_BYTES);
+        let twin = self.twins.address() + (self.ring.len() * SLAB_BYTES) as Address;
+        Ok(Slab { bytes, twin, uploads: self.uploads, idle: Handle(event) })
+    }
+}
+
+/// Every method needs the device's context to be current.
+impl Slab {
+    fn is_idle(&self) -> bool {
+        // SAFETY: the event is never destroyed.
+        unsafe { sys::cuEventQuery(self.idle.0) == sys::CUresult::CUDA_SUCCESS }
+    }
+
+    /// Waits until the device is done with the slab, and cuts it into a part for each extent.
+    pub fn parts(&mut self, extents: &[Extent]) -> Result<impl Iterator<Item = &mut [u8]>> {
+        // SAFETY: the event is never destroyed.
+        unsafe { cu!(cuEventSynchronize(self.idle.0)) }?;
+        let mut rest = &mut *self.bytes;
+        Ok(extents.iter().map(move |&(bytes, _)| rest.split_off_mut(..bytes).expect("a load fits its slab")))
+    }
+
+    /// Queues a copy of the parts to their `extents`, in the order of the default stream.
+    ///
+    /// Kernels that are queued may still use those places. So the bytes cross the bus to the twin at
+    /// once, on a stream of their own, and only the short last hop waits for the kernels.
+    ///
+    /// # Safety
+    /// The extents are valid, and nothing was queued for the slab since [`Slab::parts`] took them.
+    pub unsafe fn send(&mut self, extents: &[Extent]) -> Result {
+        let (total, default) = (extents.iter().map(|&(bytes, _)| bytes).sum(), ptr::null_mut());
+        let (pinned, twin) = (self.bytes[..total].as_ptr(), self.twin);
+        profile::UPLOADED.add(total);
+        // SAFETY: the caller's contract. A stream waits for what the event stands for at that moment.
+        unsafe {
+            cu!(cuMemcpyHtoDAsync_v2(twin, pinned.cast(), total, self.uploads.0))?;
+            cu!(cuEventRecord(self.idle.0, self.uploads.0))?;
+            cu!(cuStreamWaitEvent(default, self.idle.0, 0))?;
+            self.each(extents, |offset, (bytes, address)| {
+                cu!(cuMemcpyDtoDAsync_v2(address, twin + offset as Address, bytes, default))
+            })
+        }
+    }
+
+    /// Queues a copy of `extents` to the parts, on the default stream.
+    ///
+    /// # Safety
+    /// The extents are valid, and fit the slab.
+    pub unsafe fn fetch(&mut self, extents: &[Extent]) -> Result {
+        let pinned = self.bytes.as_mut_ptr();
+        self.each(extents, |offset, (bytes, address)| {
+            profile::DOWNLOADED.add(bytes);
+            // SAFETY: the caller's contract. The stream orders this after the slab's last use.
+            unsafe { cu!(cuMemcpyDtoHAsync_v2(pinned.add(offset).cast(), address, bytes, ptr::null_mut())) }
+        })
+    }
+
+    /// Queues `copy` for each extent, with its offset in the slab. The slab is busy until they are done.
+    fn each(&self, extents: &[Extent], copy: impl Fn(usize, Extent) -> Result) -> Result {
+        let queued =
+            extents.iter().try_fold(0, |offset, &extent| copy(offset, extent).map(|()| offset + extent.0));
+        // SAFETY: the event is never destroyed.
+        unsafe { cu!(cuEventRecord(self.idle.0, ptr::null_mut())) }.and(queued.map(drop))
+    }
+}
