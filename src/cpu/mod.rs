@@ -24,6 +24,9 @@ pub mod segments;
 #[cfg(feature = "shallow-water")]
 pub mod shallow_water;
 
+#[cfg(feature = "bssn")]
+mod stage;
+
 #[cfg(feature = "weno")]
 pub mod weno;
 

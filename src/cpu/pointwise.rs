@@ -6,6 +6,7 @@ use gridgraft_simd::printed::pointwise as printed;
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
 use super::prefetch;
+use super::stage::{Slope, take_stage};
 use crate::grid::Shape;
 use crate::runtime::threads;
 
@@ -98,24 +99,9 @@ fn sum_piece<const N: usize>(target: &mut [f64], weights: [f64; N], mut sources:
 ///
 /// The slope comes in `sum` at the first stage, and in `next` at the others.
 pub fn runge_kutta(isa: Isa, stage: RungeKutta, dt: f64, start: &[f64], next: &mut [f64], sum: &mut [f64]) {
-    let (step, weight) = (stage.fraction * dt, stage.weight);
     in_pieces([next, sum], |offset, [next, sum]| {
-        let points = start[offset..].iter().zip(next).zip(sum);
-        dispatch!(isa, |_simd| {
-            if stage.first {
-                for ((start, next), slope) in points {
-                    *next = start + step * *slope;
-                }
-            } else if stage.last {
-                for ((start, next), sum) in points {
-                    *next = start + step * (*sum + weight * *next);
-                }
-            } else {
-                for ((start, next), sum) in points {
-                    (*sum, *next) = (*sum + weight * *next, start + step * *next);
-                }
-            }
-        })
+        let (start, slope) = (&start[offset..], if stage.first { Slope::InSum } else { Slope::InOutput });
+        dispatch!(isa, |simd| take_stage(simd, stage, dt, f64::NEG_INFINITY, start, slope, [sum, next]));
     });
 }
 

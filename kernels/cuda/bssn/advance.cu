@@ -29,7 +29,7 @@ class Update {
 #pragma unroll
     for (int n = 0; n < RESULTS; ++n) {
       start[n] = __ldcs((frozen ? args.frozen_values : args.start) + site.at(FIRST_FIELD + n));
-      sum[n] = args.first ? 0.0 : __ldcs(args.sum + site.at(FIRST_FIELD + n));
+      sum[n] = args.first ? -0.0 : __ldcs(args.sum + site.at(FIRST_FIELD + n));
     }
   }
 
@@ -46,9 +46,10 @@ class Update {
 #pragma unroll
     for (int n = 0; n < RESULTS; ++n) {
       const int field = FIRST_FIELD + n;
-      const double slope = p.kept(n), total = sum[n] + args.weight * slope;
-      if (!args.last) __stcs(args.sum + site.at(field), total);
-      const double result = start[n] + args.dt * (args.last ? total : slope);
+      double stepped[3];
+      runge_kutta(args.weight, args.dt, start[n], sum[n], p.kept(n), stepped);
+      if (!args.last) __stcs(args.sum + site.at(field), stepped[0]);
+      const double result = args.last ? stepped[2] : stepped[1];
       args.output[site.at(field)] = frozen ? start[n] : field == CHI && result < args.chi_floor ? args.chi_floor : result;
     }
   }

@@ -4,9 +4,6 @@ use crate::tensor::{Sym, delta, dot};
 use crate::{Expr, Function, Precision};
 
 /// One stage of classical Runge-Kutta.
-///
-/// With the slope k, the running sum becomes `sum + weight * k`, or just k in the first stage.
-/// The result is `start + fraction * dt * k`, with that sum in place of k in the last stage.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RungeKutta {
     /// Whether the running sum starts here.
@@ -26,6 +23,17 @@ pub const STAGES: [RungeKutta; 4] = [
     RungeKutta { first: false, last: false, weight: 2.0, fraction: 1.0 },
     RungeKutta { first: false, last: true, weight: 1.0, fraction: 1.0 / 6.0 },
 ];
+
+/// The new running sum, the result of a stage before the last, and the result of the last stage.
+/// `step` is the stage's part of the time step. The sum starts from -0, which changes no slope.
+fn runge_kutta() -> Function {
+    Function::record("runge_kutta", Precision::F64, |inputs| {
+        let [weight, step, start, sum, slope] =
+            ["weight", "step", "start", "sum", "slope"].map(|name| inputs.scalar(name));
+        let total = sum + weight * slope;
+        [total, start + step * slope, start + step * total]
+    })
+}
 
 /// The metric, from what is stored: its difference from the flat one.
 fn whole_metric(stored: [Expr; 6]) -> Sym {
@@ -63,5 +71,5 @@ fn radiate() -> Function {
 
 /// The functions that both back ends print.
 pub fn functions() -> Vec<Function> {
-    vec![metric_scale(), enforce_algebraic_constraints(), radiate(), super::stencil::outflow()]
+    vec![runge_kutta(), metric_scale(), enforce_algebraic_constraints(), radiate(), super::stencil::outflow()]
 }

@@ -1,14 +1,14 @@
 //! One Runge-Kutta stage, in a single sweep.
 
 use gridgraft_kernels::bssn::fields::CHI;
-use gridgraft_kernels::bssn::pointwise::RungeKutta;
 use gridgraft_kernels::bssn::{Slot, Step};
-use gridgraft_simd::{F64, Isa, Simd, dispatch};
+use gridgraft_simd::{Isa, dispatch};
 
 use super::Inputs;
 use super::chain::Chain;
 use crate::bssn::{Problem, Update};
 use crate::cpu::boundary::{Boundary, Wave};
+use crate::cpu::stage::{Slope, take_stage};
 use crate::runtime::Result;
 
 /// See [`crate::bssn::advance`].
@@ -45,7 +45,8 @@ pub fn advance<'a>(
             for field in 0..count {
                 let floor = if field == CHI { update.chi_floor } else { f64::NEG_INFINITY };
                 let start = &start[field][row.points.clone()];
-                step(simd, update, floor, start, workspace.result(field, row), outputs.pair(field));
+                let slope = Slope::Apart(workspace.result(field, row));
+                take_stage(simd, update.stage, update.dt, floor, start, slope, outputs.pair(field));
             }
         });
         for i in update.frozen.within(grid.shape, row.start, len) {
@@ -54,54 +55,4 @@ pub fn advance<'a>(
             }
         }
     })
-}
-
-/// Adds `slopes` to `sum`, and writes the stage's result.
-#[inline(always)]
-fn step<S: Simd>(
-    simd: S,
-    update: &Update,
-    floor: f64,
-    start: &[f64],
-    slopes: &[f64],
-    [sum, output]: [&mut [f64]; 2],
-) {
-    let (stage, dt, lanes) = (update.stage, update.dt, F64::<S>::LANES);
-    let inputs = start.chunks_exact(lanes).zip(slopes.chunks_exact(lanes));
-    for ((start, slopes), (sum, output)) in
-        inputs.zip(sum.chunks_exact_mut(lanes).zip(output.chunks_exact_mut(lanes)))
-    {
-        step_vector(simd, stage, dt, floor, [start, slopes], [sum, output]);
-    }
-    let done = slopes.len() / lanes * lanes;
-    if done < slopes.len() {
-        step_vector(
-            simd,
-            stage,
-            dt,
-            floor,
-            [&start[done..], &slopes[done..]],
-            [&mut sum[done..], &mut output[done..]],
-        );
-    }
-}
-
-#[inline(always)]
-fn step_vector<S: Simd>(
-    simd: S,
-    stage: RungeKutta,
-    dt: f64,
-    floor: f64,
-    [start, slope]: [&[f64]; 2],
-    [sum, output]: [&mut [f64]; 2],
-) {
-    let (weight, dt, floor) =
-        (F64::splat(simd, stage.weight), F64::splat(simd, stage.fraction * dt), F64::splat(simd, floor));
-    let slope = F64::load_partial(simd, slope);
-    let total = if stage.first { slope } else { weight.mul_add(slope, F64::load_partial(simd, sum)) };
-    if !stage.last {
-        total.store_partial(sum);
-    }
-    let result = dt.mul_add(if stage.last { total } else { slope }, F64::load_partial(simd, start));
-    F64::select(result.less(floor), floor, result).store_partial(output);
 }
