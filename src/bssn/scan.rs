@@ -3,9 +3,11 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use gridgraft_kernels::bssn::fields::DRIVER;
+
 use gridgraft_simd::{F64, Simd, dispatch};
 
 use super::Problem;
+use crate::cpu::read_on;
 use crate::ensure;
 use crate::runtime::{Result, settings, threads};
 
@@ -54,6 +56,7 @@ fn total<S: Simd>(simd: S, values: &[f64]) -> f64 {
     let (mut sums, groups) = ([F64::splat(simd, 0.0); 4], values.chunks_exact(4 * lanes));
     let rest: f64 = groups.remainder().iter().sum();
     for group in groups {
+        read_on(group.as_ptr(), 4 * lanes);
         for n in 0..4 {
             sums[n] = sums[n] + F64::load(simd, &group[n * lanes..]);
         }

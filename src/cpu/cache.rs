@@ -51,18 +51,26 @@ pub fn prefetch<const LEVEL: u8>(address: *const f64) {
     }
 }
 
+/// Asks for what a loop will read some time after the `len` values at `start`. The hardware does that
+/// too, but stops at the end of each page.
+#[inline(always)]
+pub fn read_on<T>(start: *const T, len: usize) {
+    const AHEAD: usize = 2048;
+    for offset in (0..len * size_of::<T>()).step_by(CACHE_LINE) {
+        prefetch::<2>(start.wrapping_byte_add(AHEAD + offset).cast());
+    }
+}
+
 /// Copies `source` to `target` without bringing `target` into the cache, where the CPU can do so.
 /// That saves reading it first, and a device need not ask the cores for it afterwards.
 pub fn copy_past_cache(isa: Isa, target: &mut [u8], source: &[u8]) {
-    /// The hardware's own prefetching stops at the end of each page.
-    const AHEAD: usize = 2048;
     let (head, lines, tail) = bytemuck::pod_align_to_mut::<_, Line>(target);
     let (first, rest) = source.split_at(head.len());
     let (middle, last) = rest.as_chunks();
     head.copy_from_slice(first);
     tail.copy_from_slice(last);
     dispatch!(isa, |simd| for (line, bytes) in lines.iter_mut().zip(middle) {
-        prefetch::<2>(bytes.as_ptr().wrapping_add(AHEAD).cast());
+        read_on(bytes.as_ptr(), CACHE_LINE);
         // SAFETY: the fence comes next.
         unsafe { stream(simd, line, bytes) };
     });

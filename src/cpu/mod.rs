@@ -33,5 +33,5 @@ pub mod weno;
 #[cfg(feature = "wormhole")]
 pub mod wormhole;
 
-pub use cache::{copy_past_cache, l2_cache_bytes, prefetch};
+pub use cache::{copy_past_cache, l2_cache_bytes, prefetch, read_on};
 pub use memory::HostBuffer;

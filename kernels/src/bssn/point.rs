@@ -67,11 +67,11 @@ pub enum Slot {
 }
 
 impl Slot {
-    /// The first index of each kind, in the order of the kinds, and then the number of slots.
-    const STARTS: [usize; 15] = {
+    /// The first index of the jets, that of each other kind in order, and then the number of slots.
+    const STARTS: [usize; 13] = {
         const F: usize = MAX_FIELDS;
-        let sizes = [F, 3 * F, 6 * F, 10, 3, Parameter::COUNT, 6, 18, 18, 6, 10, F, 8, WEYL_FIELDS];
-        let (mut starts, mut kind) = ([0; 15], 0);
+        let sizes = [10 * F, 10, 3, Parameter::COUNT, 6, 18, 18, 6, 10, F, 8, WEYL_FIELDS];
+        let (mut starts, mut kind) = ([0; 13], 0);
         while kind < sizes.len() {
             starts[kind + 1] = starts[kind] + sizes[kind];
             kind += 1;
@@ -80,10 +80,10 @@ impl Slot {
     };
 
     /// The number of slots for which [`Slot::is_jet`] holds.
-    pub const JETS: usize = Self::STARTS[3];
+    pub const JETS: usize = Self::STARTS[1];
 
     /// The number of the others.
-    pub const OTHERS: usize = Self::STARTS[14] - Self::JETS;
+    pub const OTHERS: usize = Self::STARTS[12] - Self::JETS;
 
     /// Whether it is a field or one of its derivatives.
     #[inline(always)]
@@ -91,24 +91,24 @@ impl Slot {
         matches!(self, Self::Value(_) | Self::First(..) | Self::Second(..))
     }
 
-    /// Its place among the jets, or among the others.
+    /// Its place among the jets, where those of a field lie together, or among the others.
     #[inline(always)]
     pub const fn index(self) -> usize {
         let (kind, offset) = match self {
-            Self::Value(field) => (0, field),
-            Self::First(field, axis) => (1, 3 * field + axis),
-            Self::Second(field, axes) => (2, 6 * field + axes),
-            Self::Source(n) => (3, n),
-            Self::Position(n) => (4, n),
-            Self::Parameter(n) => (5, n),
-            Self::Inverse(n) => (6, n),
-            Self::Conformal(n) => (7, n),
-            Self::Christoffel(n) => (8, n),
-            Self::Ricci(n) => (9, n),
-            Self::Stress(n) => (10, n),
-            Self::Rate(field) => (11, field),
-            Self::Constraint(n) => (12, n),
-            Self::Weyl(n) => (13, n),
+            Self::Value(field) => (0, 10 * field),
+            Self::First(field, axis) => (0, 10 * field + 1 + axis),
+            Self::Second(field, axes) => (0, 10 * field + 4 + axes),
+            Self::Source(n) => (1, n),
+            Self::Position(n) => (2, n),
+            Self::Parameter(n) => (3, n),
+            Self::Inverse(n) => (4, n),
+            Self::Conformal(n) => (5, n),
+            Self::Christoffel(n) => (6, n),
+            Self::Ricci(n) => (7, n),
+            Self::Stress(n) => (8, n),
+            Self::Rate(field) => (9, field),
+            Self::Constraint(n) => (10, n),
+            Self::Weyl(n) => (11, n),
         };
         Self::STARTS[kind] + offset - if self.is_jet() { 0 } else { Self::JETS }
     }

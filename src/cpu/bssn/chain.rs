@@ -1,6 +1,7 @@
 //! Runs a chain of steps on a row of points.
 
 use std::array;
+use std::ops::Range;
 
 use gridgraft_kernels::bssn::fields::SHIFT;
 use gridgraft_kernels::bssn::{Parameter, Slot, Step, transported};
@@ -8,6 +9,7 @@ use gridgraft_simd::bssn::{RUN, Routine, Run, Slots, lanes, routine};
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
 use super::Inputs;
+use super::ahead::fetch;
 use super::row::{RUNS, Row, Workspace};
 use super::stencils::Stencils;
 use crate::bssn::Problem;
@@ -20,8 +22,7 @@ pub struct Chain<'a> {
     parameters: [f64; Parameter::COUNT],
     stencils: Stencils,
     routines: Vec<Routine>,
-    /// The indices of the slots to keep.
-    results: Vec<usize>,
+    results: Vec<Stretch>,
 }
 
 impl<'a> Chain<'a> {
@@ -44,7 +45,7 @@ impl<'a> Chain<'a> {
             parameters: physics.parameters(),
             stencils,
             routines,
-            results: results.iter().map(|slot| slot.index()).collect(),
+            results: Stretch::all(results, stencils.transported),
         }
     }
 
@@ -56,21 +57,32 @@ impl<'a> Chain<'a> {
         {
             *slot = Run([parameter; RUN]);
         }
-        for run in 0..row.plans.len() {
-            let points = row.points.len() - RUN * run;
-
-            dispatch!(self.isa, |simd| self.load_inputs(simd, row, run, &mut workspace.slots));
-            self.routines.iter().for_each(|routine| {
-                (routine.run)(self.isa, &workspace.jets[run], &mut workspace.slots, points)
-            });
-            dispatch!(self.isa, |simd| self.keep_results(simd, run, workspace));
-        }
+        // Each run fetches its share of what the stencils have left.
+        let share = row.ahead.count().div_ceil(row.plans.len());
+        dispatch!(self.isa, |simd| for run in 0..row.plans.len().min(RUNS) {
+            self.load_inputs(simd, row, run, &mut workspace.slots);
+            fetch(row.ahead.take(share));
+            for routine in &self.routines {
+                (routine.run)(
+                    self.isa,
+                    &workspace.jets[run],
+                    &mut workspace.slots,
+                    row.points.len() - RUN * run,
+                );
+            }
+            self.keep_results(simd, run, workspace);
+        });
     }
 
     #[inline(always)]
     fn load_inputs<S: Simd>(&self, simd: S, row: &Row, run: usize, slots: &mut Slots) {
         let Problem { grid, physics } = self.problem;
+        let points = row.points.start + RUN * run..row.points.end;
         for (slot, source) in slots[Slot::Source(0).index()..].iter_mut().zip(self.inputs.sources) {
+            if let Some(whole) = source[points.clone()].first_chunk() {
+                slot.0 = *whole;
+                continue;
+            }
             for lane in lanes::<S>() {
                 row.load(simd, source, RUN * run + lane).store(&mut slot.0[lane..]);
             }
@@ -85,16 +97,42 @@ impl<'a> Chain<'a> {
 
     #[inline(always)]
     fn keep_results<S: Simd>(&self, simd: S, run: usize, workspace: &mut Workspace) {
-        for (n, (results, &slot)) in workspace.results.iter_mut().zip(&self.results).enumerate() {
-            let (result, value) = (&mut results[run % RUNS], &workspace.slots[slot]);
-            if u64::from(self.stencils.transported) >> n & 1 == 0 {
-                *result = *value;
+        for Stretch { first, slots, is_transported } in &self.results {
+            let pairs = workspace.results[*first..].iter_mut().zip(&workspace.slots[slots.clone()]);
+            if !is_transported {
+                pairs.for_each(|(results, value)| results[run] = *value);
                 continue;
             }
-            for lane in lanes::<S>() {
-                let transport = &mut result.0[lane..];
-                (F64::load(simd, &value.0[lane..]) + F64::load(simd, transport)).store(transport);
+            for (results, value) in pairs {
+                for lane in lanes::<S>() {
+                    let transport = &mut results[run].0[lane..];
+                    (F64::load(simd, &value.0[lane..]) + F64::load(simd, transport)).store(transport);
+                }
             }
         }
+    }
+}
+
+/// Consecutive results that come from consecutive slots.
+struct Stretch {
+    /// The number of the first result.
+    first: usize,
+    slots: Range<usize>,
+    is_transported: bool,
+}
+
+impl Stretch {
+    fn all(results: &[Slot], transported: u32) -> Vec<Self> {
+        let mut all = Vec::<Self>::new();
+        for (n, slot) in results.iter().map(|slot| slot.index()).enumerate() {
+            let is_transported = u64::from(transported) >> n & 1 != 0;
+            match all.last_mut() {
+                Some(last) if last.slots.end == slot && last.is_transported == is_transported => {
+                    last.slots.end += 1
+                }
+                _ => all.push(Self { first: n, slots: slot..slot + 1, is_transported }),
+            }
+        }
+        all
     }
 }

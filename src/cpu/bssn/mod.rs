@@ -4,12 +4,15 @@
 //! loops fill the slots of values and derivatives, and the printed steps then work on the slots.
 
 mod advance;
+mod ahead;
 mod chain;
 pub mod differences;
+mod line;
 mod plans;
 mod row;
 mod stencils;
 mod sweep;
+mod tasks;
 mod tile;
 
 use gridgraft_kernels::bssn::fields::PARITY;

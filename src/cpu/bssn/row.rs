@@ -8,7 +8,8 @@ use gridgraft_kernels::bssn::stencil::TAPS;
 use gridgraft_simd::bssn::{Jets, Plan, RUN, Run, Slots, lanes_up_to};
 use gridgraft_simd::{F64, Simd};
 
-use super::tile::{FIELD, LENGTH, Plane};
+use super::ahead::Ahead;
+use super::tile::{FIELD, LENGTH, Plane, copy_row};
 
 /// The most runs in a row.
 pub const RUNS: usize = LENGTH / RUN;
@@ -31,9 +32,8 @@ pub struct Row<'a> {
     pub plans: &'a [&'a Plan],
     /// Whether it lies on a top face, where no stencil has any weight.
     pub on_top: bool,
-    /// The starts of rows in memory that will be needed soon. They are too many for the hardware to
-    /// follow, so the stencil loops fetch them, a few cache lines at a time.
-    pub ahead: &'a [*const f64],
+    /// What to fetch while the row is worked on.
+    pub ahead: Ahead<'a>,
 }
 
 impl Row<'_> {
@@ -67,8 +67,9 @@ impl Outputs<'_, '_> {
     /// Writes each row of `results` to the output of the same number.
     #[inline(always)]
     pub fn write<S: Simd>(&mut self, simd: S, results: &[[Run; RUNS]]) {
-        for (n, runs) in results[..self.bands.len()].iter().enumerate() {
-            self.write_runs(simd, n, |run| &runs[run]);
+        for (band, runs) in self.bands.iter_mut().zip(results) {
+            let values: &[f64; LENGTH] = bytemuck::must_cast_ref(runs);
+            copy_row(simd, &mut band[self.points.clone()], &values[..self.points.len()], 1.0);
         }
     }
 

@@ -1,10 +1,11 @@
 //! Visits every row of a block, with its neighbourhood in a tile.
 //!
-//! A task is a band of rows in a slab of planes. It marches along z through a ring of planes, from w
-//! below the row to w above it, where w is the span of the stencils.
+//! A task marches along z through a ring of planes, from w below the row to w above it, where w is the
+//! span of the stencils.
 
+use std::array;
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::{array, mem};
 
 use gridgraft_kernels::bssn::stencil;
 use gridgraft_kernels::scheme::Scheme;
@@ -12,15 +13,14 @@ use gridgraft_simd::bssn::RUN;
 use gridgraft_simd::{Isa, dispatch};
 use parking_lot::Mutex;
 
+use super::ahead::Wishes;
 use super::plans::{Kind, Plans, Room};
 use super::row::{Outputs, RUNS, Row, Workspace};
+use super::tasks::{Division, Task, cut};
 use super::tile::{BAND, LENGTH, Plane, Tile};
 use crate::cpu::{HostBuffer, l2_cache_bytes};
 use crate::grid::Grid;
 use crate::runtime::{Result, threads};
-
-/// A task with fewer points costs more to hand to a thread than it saves.
-const LEAST_TASK: usize = 512;
 
 /// The fields to sweep over, and their grid.
 pub struct Sweep<'a> {
@@ -61,18 +61,6 @@ impl Scratch {
     }
 }
 
-struct Task<'a> {
-    y: Range<usize>,
-    z: Range<usize>,
-    /// For each plane in turn, the band of every output.
-    outputs: Vec<&'a mut [f64]>,
-}
-
-/// `0..extent` in `count` nearly equal parts.
-fn cut(extent: usize, count: usize) -> impl Iterator<Item = Range<usize>> + Clone {
-    (0..count).map(move |n| n * extent / count..(n + 1) * extent / count)
-}
-
 impl Sweep<'_> {
     /// Calls `visit` on every row, from several threads. It fails only before the first call.
     pub fn run(
@@ -80,14 +68,14 @@ impl Sweep<'_> {
         outputs: Vec<&mut [f64]>,
         visit: impl Fn(&Row, &mut Workspace, &mut Outputs) + Sync,
     ) -> Result {
-        let tasks = self.tasks(outputs);
-        let ring = 2 * self.span() + 1;
+        let (shape, padding) = (self.grid.shape, 2 * self.span());
+        let tasks = Division { shape, threads: threads::count(), band: self.band(), padding }.tasks(outputs);
         let workers = threads::count().min(tasks.len());
-        let mut scratches = (0..workers).map(|_| Scratch::take(ring)).collect::<Result<Vec<_>>>()?;
+        let mut scratches = (0..workers).map(|_| Scratch::take(padding + 1)).collect::<Result<Vec<_>>>()?;
         let queue = Mutex::new(tasks.into_iter());
         threads::for_each(&mut scratches, |scratch| {
             for mut task in std::iter::from_fn(|| queue.lock().next()) {
-                let nx = self.grid.shape.extents()[0];
+                let nx = shape.extents()[0];
                 for runs in cut(nx.div_ceil(RUN), nx.div_ceil(LENGTH)) {
                     self.march(RUN * runs.start..nx.min(RUN * runs.end), &mut task, scratch, &visit);
                 }
@@ -95,39 +83,6 @@ impl Sweep<'_> {
         });
         scratches.into_iter().for_each(Scratch::keep);
         Ok(())
-    }
-
-    /// Cuts the block into the tasks that finish soonest, and gives each its part of the outputs.
-    fn tasks<'a>(&self, mut outputs: Vec<&'a mut [f64]>) -> Vec<Task<'a>> {
-        let [nx, ny, nz] = self.grid.shape.extents();
-        let workers = threads::count().min(self.grid.shape.points().div_ceil(LEAST_TASK));
-        let padding = 2 * self.span();
-        let duration = |&(bands, slabs): &(usize, usize)| {
-            // Copying a point into a tile costs about a tenth of working on it.
-            let (y, z) = (ny.div_ceil(bands), nz.div_ceil(slabs));
-            (bands * slabs).div_ceil(workers) * (10 * y * z + (y + padding) * (z + padding))
-        };
-        let fewest = ny.div_ceil(self.band());
-        let cuts = (fewest..ny.min(fewest + workers))
-            .flat_map(|bands| (1..=nz.min(workers)).map(move |slabs| (bands, slabs)));
-        let (bands, slabs) = cuts.min_by_key(duration).unwrap_or((fewest, 1));
-
-        let mut tasks = Vec::with_capacity(bands * slabs);
-        for z in cut(nz, slabs) {
-            let first = tasks.len();
-            let room = z.len() * outputs.len();
-            tasks.extend(cut(ny, bands).map(|y| Task { y, z: z.clone(), outputs: Vec::with_capacity(room) }));
-            for _ in z {
-                for task in &mut tasks[first..] {
-                    for output in &mut outputs {
-                        let (band, rest) = mem::take(output).split_at_mut(nx * task.y.len());
-                        task.outputs.push(band);
-                        *output = rest;
-                    }
-                }
-            }
-        }
-        tasks
     }
 
     fn march(
@@ -150,7 +105,7 @@ impl Sweep<'_> {
 
         let along_x: Vec<_> =
             x.clone().step_by(RUN).map(|first| array::from_fn(|lane| self.room(0, first + lane))).collect();
-        let (mut planned_for, mut numbers, mut ahead) = (None, [0; RUNS], Vec::new());
+        let (mut planned, mut wishes) = (BTreeMap::new(), Wishes::default());
         let outputs_per_plane = task.outputs.len() / task.z.len();
         for (k, bands) in task.z.clone().zip(task.outputs.chunks_mut(outputs_per_plane)) {
             fill(ring, tile.rows(k + depth - 1, &task.z), k + depth - 1);
@@ -158,32 +113,24 @@ impl Sweep<'_> {
             let planes = array::from_fn(|tap| {
                 &ring[(k + if tile.has_weight(k + tap) { tap } else { tile.halo() }) % depth]
             });
-            let (next_rows, z_room) = (tile.rows(k + depth, &task.z), self.room(2, k));
-            for ((row, j), share) in task.y.clone().enumerate().zip(cut(next_rows.len(), task.y.len())) {
+            let z_room = self.room(2, k);
+            for (row, j) in task.y.clone().enumerate() {
                 let room = [self.room(1, j), z_room];
-                if planned_for.replace(room) != Some(room) {
-                    numbers = self.plan(&along_x, room, plans);
-                }
+                let numbers = *planned.entry(room).or_insert_with(|| self.plan(&along_x, room, plans));
                 let start = [x.start, j, k];
                 let from = |first: usize| first..first + x.len();
                 let (points, in_band) = (from(shape.index(start)), from(shape.index([x.start, row, 0])));
 
-                // While it is worked on, each row asks for its own outputs, for what the next row
-                // reads, and for its share of the next plane. The hardware can follow a single field.
-                ahead.clear();
+                // While it is worked on, each row asks for its own outputs and for what the next row
+                // reads. The hardware can follow a single field.
+                wishes.start(bands.len() + self.also_read.len());
                 if fields.len() > 1 {
                     let next =
                         if j + 1 < task.y.end { [x.start, j + 1, k] } else { [x.start, task.y.start, k + 1] };
-                    ahead.extend(bands.iter().map(|band| band.as_ptr().wrapping_add(in_band.start)));
-                    ahead.extend(
-                        self.also_read.iter().map(|array| array.as_ptr().wrapping_add(shape.index(next))),
-                    );
-                    for wanted in share
-                        .map(|row| tile.points(next_rows.start + row, k + depth))
-                        .filter(|points| !points.is_empty())
-                    {
-                        ahead.extend(fields.iter().map(|field| field.as_ptr().wrapping_add(wanted.start)));
-                    }
+                    dispatch!(isa, |_simd| {
+                        wishes.add(bands.iter().map(|band| &**band), in_band.start, x.len());
+                        wishes.add(self.also_read.iter().copied(), shape.index(next), x.len());
+                    });
                 }
 
                 let plans: [_; RUNS] = array::from_fn(|run| plans.get(numbers[run]));
@@ -196,7 +143,7 @@ impl Sweep<'_> {
                     on_top: j + 1 == shape.extents()[1] || k + 1 == shape.extents()[2],
                     pitch: tile.pitch(),
                     plans: &plans[..along_x.len()],
-                    ahead: &ahead,
+                    ahead: wishes.ahead(),
                 };
                 visit(&row, workspace, &mut Outputs { bands, points: in_band });
             }

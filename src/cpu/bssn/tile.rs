@@ -9,9 +9,10 @@ use bytemuck::{Pod, Zeroable};
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::bssn::stencil::{TAPS, overruns, span};
 use gridgraft_kernels::scheme::Scheme;
-use gridgraft_simd::bssn::RUN;
+use gridgraft_simd::bssn::{RUN, lanes};
 use gridgraft_simd::{F64, Simd};
 
+use crate::cpu::prefetch;
 use crate::grid::Shape;
 
 /// The most points of a tile along x.
@@ -92,7 +93,7 @@ impl Tile<'_> {
     }
 
     /// The part of each field that `row` of `plane` is copied from. Both count from the padding's start.
-    pub fn points(&self, row: usize, plane: usize) -> Range<usize> {
+    fn points(&self, row: usize, plane: usize) -> Range<usize> {
         let Some((j, k)) = self.source(1, self.y.start + row).zip(self.source(2, plane)) else { return 0..0 };
         let index = |i| self.shape.index([i, j, k]).min(self.shape.points());
         index(self.x.start.saturating_sub(RUN))..index(self.reach(0).min(self.x.end + self.halo()))
@@ -101,30 +102,58 @@ impl Tile<'_> {
     /// Copies some rows of a plane of every field, with their padding.
     #[inline(always)]
     pub fn fill<S: Simd>(&self, simd: S, target: &mut Plane, rows: Range<usize>, plane: usize) {
-        let (halo, lanes) = (self.halo(), F64::<S>::LANES);
+        /// The fields that are copied together, row by row. The hardware cannot follow many more.
+        const GROUP: usize = 8;
+        let (halo, pitch, image) = (self.halo(), self.pitch(), self.scheme.centring.image(1).min(1));
         let first = if self.x.start == 0 { RUN } else { 0 };
-        let vectors = (RUN + self.x.len() + halo - first).div_ceil(lanes);
-        for row in rows {
-            let (points, is_image) = (self.points(row, plane), [self.y.start + row < halo, plane < halo]);
-            let targets =
-                target.0[Plane::at(0, 0, 0) - RUN + row * ROW - halo * ROW..].chunks_exact_mut(self.pitch());
-            for ((target, field), parity) in targets.zip(self.fields).zip(self.parity) {
-                let sign =
-                    if is_image[0] { parity[1] } else { 1.0 } * if is_image[1] { parity[2] } else { 1.0 };
-                let (values, sign) = (field[points.clone()].chunks_exact(lanes), F64::splat(simd, sign));
-                let (whole, rest) = target[first..][..vectors * lanes].split_at_mut(values.len() * lanes);
-                let mut tail = F64::load_partial(simd, values.remainder()) * sign;
-                for (target, values) in whole.chunks_exact_mut(lanes).zip(values) {
-                    (F64::load(simd, values) * sign).store(target);
+        for (group, fields) in self.fields.chunks(GROUP).enumerate() {
+            for row in rows.clone() {
+                let (points, is_image) = (self.points(row, plane), [self.y.start + row < halo, plane < halo]);
+                let len = points.len().min(FIELD - first);
+                let next = points.start + self.shape.extents()[0];
+                let targets =
+                    &mut target.0[Plane::at(0, GROUP * group, pitch) - RUN + row * ROW - halo * ROW..];
+                if len < RUN {
+                    targets[..fields.len() * pitch].fill(0.0);
                 }
-                for target in rest.chunks_exact_mut(lanes) {
-                    tail.store(target);
-                    tail = F64::splat(simd, 0.0);
-                }
-                for depth in (1..=halo).take_while(|_| first != 0) {
-                    target[RUN - depth] = parity[0] * target[RUN + self.scheme.centring.image(depth)];
+                for (n, (field, parity)) in fields.iter().zip(&self.parity[GROUP * group..]).enumerate() {
+                    for at in (0..FIELD).step_by(RUN).take_while(|&at| at <= len) {
+                        prefetch::<2>(field.as_ptr().wrapping_add(next + at));
+                    }
+                    // The zeros may run on into the next field's padding, which is filled later.
+                    let target = &mut targets[n * pitch..][..FIELD + RUN];
+                    let sign =
+                        if is_image[0] { parity[1] } else { 1.0 } * if is_image[1] { parity[2] } else { 1.0 };
+                    copy_row(simd, &mut target[first..], &field[points.start..points.start + len], sign);
+                    target[first + len..][..RUN].fill(0.0);
+                    for depth in (0..TAPS / 2).take_while(|_| first != 0) {
+                        target[RUN - 1 - depth] = parity[0] * target[RUN + image + depth];
+                    }
                 }
             }
         }
+    }
+}
+
+/// Copies a row of at most [`FIELD`] values, times `factor`. The last run overlaps the one before it.
+#[inline(always)]
+pub fn copy_row<S: Simd>(simd: S, target: &mut [f64], source: &[f64], factor: f64) {
+    let target = &mut target[..source.len()];
+    let Some(last) = source.len().checked_sub(RUN) else {
+        return target.iter_mut().zip(source).for_each(|(target, value)| *target = factor * value);
+    };
+    for run in 0..FIELD / RUN {
+        if RUN * (run + 1) >= source.len() {
+            break;
+        }
+        copy_run(simd, &mut target[RUN * run..], &source[RUN * run..], factor);
+    }
+    copy_run(simd, &mut target[last..], &source[last..], factor);
+}
+
+#[inline(always)]
+fn copy_run<S: Simd>(simd: S, target: &mut [f64], source: &[f64], factor: f64) {
+    for lane in lanes::<S>() {
+        (F64::splat(simd, factor) * F64::load(simd, &source[lane..])).store(&mut target[lane..]);
     }
 }
