@@ -76,7 +76,8 @@ fn search() -> Result<Nvrtc> {
     let mut problem = match named {
         Some(path) => error!("GRIDGRAFT_NVRTC is {path:?}, but there is no NVRTC there"),
         None => error!(
-            "NVRTC (libnvrtc.so) was not found: set GRIDGRAFT_NVRTC or CUDA_HOME, or run `gridgraft warm`"
+            "NVRTC (libnvrtc.so) was not found: set GRIDGRAFT_NVRTC or CUDA_HOME, \
+             or run `gridgraft warm` on a node that has it"
         ),
     };
     for path in candidates {
