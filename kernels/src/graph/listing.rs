@@ -61,7 +61,7 @@ impl Listing {
         in_fresh_graph(|| {
             let outputs = equations();
             let mut scheduler = Scheduler::default();
-            outputs.iter().for_each(|&(_, value)| scheduler.count_use(value));
+            outputs.iter().for_each(|&(_, value)| scheduler.note_use(value, false));
             for (store, value) in outputs {
                 let value = scheduler.emit(value);
                 scheduler.push(Statement::Output(store, value));
@@ -118,20 +118,23 @@ impl Statement {
 
 #[derive(Default)]
 struct Scheduler {
-    uses: HashMap<Expr, usize>,
+    /// Whether only sums use a value.
+    only_summed: HashMap<Expr, bool>,
     emitted: HashMap<Expr, usize>,
     statements: Vec<Statement>,
 }
 
 impl Scheduler {
-    /// Counts one use of `value`. A minus sign is free, so it counts towards what it negates.
-    fn count_use(&mut self, value: Expr) {
+    /// Notes one use of `value`. A minus sign is free, so it counts towards what it negates.
+    fn note_use(&mut self, value: Expr, in_sum: bool) {
         let value = value.unsigned().1;
-        let uses = self.uses.entry(value).or_default();
-        *uses += 1;
-        if *uses == 1 {
-            value.node().operands().into_iter().for_each(|operand| self.count_use(operand));
+        if let Some(only_summed) = self.only_summed.get_mut(&value) {
+            *only_summed &= in_sum;
+            return;
         }
+        self.only_summed.insert(value, in_sum);
+        let node = value.node();
+        node.operands().into_iter().for_each(|operand| self.note_use(operand, matches!(node, Node::Add(..))));
     }
 
     fn push(&mut self, statement: Statement) -> usize {
@@ -159,11 +162,15 @@ impl Scheduler {
         number
     }
 
-    /// Fuses a product into the sum if nothing else uses it.
+    /// Fuses a product into the sum, unless it has to be worked out anyway. Sharing it among several
+    /// sums would save no instruction, and would take a register.
     fn addition(&mut self, a: Expr, b: Expr) -> Statement {
         for (term, rest) in [(b, a), (a, b)] {
             let (negated, product) = term.unsigned();
-            if let (Node::Mul(x, y), 1) = (product.node(), self.uses[&product]) {
+            if let Node::Mul(x, y) = product.node()
+                && self.only_summed[&product]
+                && !self.emitted.contains_key(&product)
+            {
                 let rest = self.emit(rest);
                 let (x, y) = (self.emit(x), self.emit(y));
                 let x = if negated { self.push(Statement::Neg(x)) } else { x };
@@ -171,5 +178,24 @@ impl Scheduler {
             }
         }
         Statement::Binary("+", "add", self.emit(a), self.emit(b))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The numbers of multiplications and of fused multiply-adds that give these outputs.
+    fn products(outputs: impl FnOnce([Expr; 4]) -> [Expr; 2]) -> [usize; 2] {
+        let outputs = || outputs(["a", "b", "c", "d"].map(Expr::input)).map(|value| ("{}".into(), value));
+        let text = Listing::record(|| outputs().into()).print(Language::Cuda, Precision::F64);
+        [" * ", "fma("].map(|operation| text.matches(operation).count())
+    }
+
+    #[test]
+    fn a_product_is_fused_into_each_sum_unless_it_is_needed_alone() {
+        assert_eq!(products(|[a, b, c, d]| [a * b + c, d - a * b]), [0, 2]);
+        assert_eq!(products(|[a, b, c, _]| [a * b + c, a * b]), [1, 0]);
+        assert_eq!(products(|[a, b, c, d]| [a * b + c, a * b * d]), [2, 0]);
     }
 }
