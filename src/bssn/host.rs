@@ -32,7 +32,13 @@ fn place() -> Result<Backend> {
     backend()
 }
 
+/// Matter that is all zero takes less time to scan, one array after another, than to sweep over.
 fn on_cpu(problem: &Problem, inputs: Inputs, with_constraints: bool, outputs: Vec<&mut [f64]>) -> Result {
+    let (problem, inputs) = if all_zero(inputs.sources) {
+        (&in_vacuum(problem), Inputs { sources: &[], ..inputs })
+    } else {
+        (problem, inputs)
+    };
     let Physics { matter, scheme, .. } = problem.physics;
     let mut steps = Step::rates(matter, scheme.gauge);
     let mut results =
@@ -55,8 +61,7 @@ fn on_gpu(
 ) -> Result {
     let shape = problem.grid.shape;
     let state = Fields::from_host(gpu, shape, inputs.state)?;
-    let vacuum = Problem { physics: Physics { matter: Matter::Vacuum, ..problem.physics }, ..*problem };
-    let curvature = diagnose(&vacuum, Diagnostic::Curvature, &state, None)?;
+    let curvature = diagnose(&in_vacuum(problem), Diagnostic::Curvature, &state, None)?;
     let mut sources = Fields::new(gpu, shape, inputs.sources.len())?;
     if all_zero(inputs.sources) {
         sources.clear()?;
@@ -69,6 +74,10 @@ fn on_gpu(
     }
     refuse_nan(problem, inputs.state)?;
     Fields::download_all(&results, outputs)
+}
+
+fn in_vacuum(problem: &Problem) -> Problem {
+    Problem { physics: Physics { matter: Matter::Vacuum, ..problem.physics }, ..*problem }
 }
 
 /// After a first stage, the running sum is the rate itself.
