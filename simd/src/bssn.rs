@@ -18,8 +18,14 @@ pub struct Run(pub [f64; RUN]);
 /// is odd, so that an array of these spreads over the cache's sets.
 pub type Jets = [Run; Slot::JETS | 1];
 
-/// The other slots of a run.
-pub type Slots = [Run; Slot::OTHERS];
+/// The most runs in a row.
+pub const RUNS: usize = 8;
+
+/// One value at each point of a row. Its length is odd for the same reason.
+pub type Strip = [Run; RUNS | 1];
+
+/// The other slots of a row.
+pub type Slots = [Strip; Slot::OTHERS];
 
 /// The stencil weights of a run.
 pub type Plan = [Run; PLAN_LENGTH];
@@ -27,8 +33,8 @@ pub type Plan = [Run; PLAN_LENGTH];
 /// The printed form of a step.
 #[derive(Clone, Copy, Debug)]
 pub struct Routine {
-    /// Reads the step's inputs, and writes its outputs to the slots, for at least that many points.
-    pub run: fn(Isa, &Jets, &mut Slots, usize),
+    /// Reads the step's inputs, and writes its outputs to the slots, for at least that many points of a row.
+    pub run: fn(Isa, &[Jets; RUNS], &mut Slots, usize),
     /// The fields whose first derivatives it reads, as a bit for each.
     pub first: u32,
     /// The same for second derivatives.
@@ -45,6 +51,13 @@ pub fn lanes<S: Simd>() -> impl Iterator<Item = usize> {
 #[inline(always)]
 pub fn lanes_up_to<S: Simd>(points: usize) -> impl Iterator<Item = usize> {
     lanes::<S>().take_while(move |&lane| lane < points)
+}
+
+/// The run and the lane at which each vector starts, for the first `points` of a row.
+#[inline(always)]
+fn vectors<S: Simd>(points: usize) -> impl Iterator<Item = (usize, usize)> {
+    let (per_run, width) = (RUN / F64::<S>::LANES, F64::<S>::LANES);
+    (0..points.min(RUNS * RUN).div_ceil(width)).map(move |n| (n / per_run % RUNS, n % per_run * width))
 }
 
 /// Fills the plan of a run from the three kinds of room that its points have along each axis.
@@ -78,7 +91,7 @@ mod printed {
 
     use gridgraft_kernels::bssn::{Matter, Step};
 
-    use super::{Jets, Routine, Slots, lanes_up_to};
+    use super::{Jets, RUNS, Routine, Slots, vectors};
     use crate::{F64, Simd, dispatch};
 
     include!(concat!(env!("OUT_DIR"), "/bssn.rs"));

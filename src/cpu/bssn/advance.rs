@@ -1,7 +1,7 @@
 //! One Runge-Kutta stage, in a single sweep.
 
+use gridgraft_kernels::bssn::Step;
 use gridgraft_kernels::bssn::fields::CHI;
-use gridgraft_kernels::bssn::{Slot, Step};
 use gridgraft_simd::{Isa, dispatch};
 
 use super::Inputs;
@@ -22,8 +22,7 @@ pub fn advance<'a>(
 ) -> Result {
     let Problem { grid, physics } = problem;
     let count = physics.matter.fields();
-    let rates = Vec::from_iter((0..count).map(Slot::Rate));
-    let chain = Chain::new(isa, problem, inputs, &Step::rates(physics.matter, physics.scheme.gauge), &rates);
+    let chain = Chain::new(isa, problem, inputs, &Step::rates(physics.matter, physics.scheme.gauge));
     let (start, frozen_values) = (update.start.slices(), update.frozen_values.slices());
     let outputs = sum.into_iter().zip(output).take(count).flat_map(<[_; 2]>::from).collect();
 
@@ -39,13 +38,13 @@ pub fn advance<'a>(
         let len = row.points.len();
         chain.evaluate(row, workspace);
         boundary.rates(isa, &waves, row.start, len, |wave, i, rate| {
-            workspace.result(radiated[wave], row)[i] = rate
+            workspace.rate(radiated[wave], row)[i] = rate
         });
         dispatch!(isa, |simd| {
             for field in 0..count {
                 let floor = if field == CHI { update.chi_floor } else { f64::NEG_INFINITY };
                 let start = &start[field][row.points.clone()];
-                let slope = Slope::Apart(workspace.result(field, row));
+                let slope = Slope::Apart(workspace.rate(field, row));
                 take_stage(simd, update.stage, update.dt, floor, start, slope, outputs.pair(field));
             }
         });

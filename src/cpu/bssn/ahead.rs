@@ -6,9 +6,8 @@
 use std::array;
 use std::cell::Cell;
 
-use gridgraft_simd::bssn::RUN;
+use gridgraft_simd::bssn::{RUN, RUNS};
 
-use super::row::RUNS;
 use crate::cpu::prefetch;
 
 /// The most lines that a row lies on.

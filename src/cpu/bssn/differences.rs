@@ -48,7 +48,8 @@ impl Field<'_> {
         let stencils = Stencils { transported: 1, dissipation, ..self.stencils() };
         self.sweep(vec![rate], |row, workspace, outputs| {
             stencils.apply(self.isa, row, shift, workspace);
-            outputs.get(0).iter_mut().zip(workspace.result(0, row)).for_each(|(rate, term)| *rate += *term);
+            let terms: &[f64] = bytemuck::cast_slice(&workspace.transport[0]);
+            outputs.get(0).iter_mut().zip(terms).for_each(|(rate, term)| *rate += *term);
         })
     }
 

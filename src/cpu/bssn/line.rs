@@ -4,11 +4,11 @@ use gridgraft_kernels::bssn::Slot;
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::bssn::stencil::{Part, TAPS};
 use gridgraft_kernels::tensor::pair;
-use gridgraft_simd::bssn::{Jets, Plan, RUN, Run, lanes_up_to};
+use gridgraft_simd::bssn::{Jets, Plan, RUN, RUNS, Run, lanes_up_to};
 use gridgraft_simd::{F64, Simd};
 
 use super::ahead::fetch;
-use super::row::{RUNS, Row, Workspace};
+use super::row::{Row, Workspace};
 use super::tile::{FIELD, LENGTH, Plane, ROW};
 
 /// One field along a row. `R` is the radius of the centred stencils, and `W` the span of the widest.
@@ -43,7 +43,7 @@ impl<'a, const R: usize, const W: usize> Line<'a, R, W> {
                 taps.along::<1>(x, centre, plans[run], workspace, wanted, &mut moved);
                 taps.along::<2>(x, centre, plans[run], workspace, wanted, &mut moved);
                 if wanted[0] {
-                    store(moved[0] + moved[1], &mut workspace.results[taps.field][run], lane);
+                    store(moved[0] + moved[1], &mut workspace.transport[taps.field][run], lane);
                 }
             }
         }

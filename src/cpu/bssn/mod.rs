@@ -47,7 +47,7 @@ impl<'a> Inputs<'a> {
     }
 }
 
-/// Runs `steps` at every point, and writes each of `results` to its array. Rates come first, in order.
+/// Runs `steps` at every point, and writes each of `results` to its array.
 pub fn evaluate(
     isa: Isa,
     problem: &Problem,
@@ -56,9 +56,10 @@ pub fn evaluate(
     results: Vec<Slot>,
     outputs: Vec<&mut [f64]>,
 ) -> Result {
-    let chain = Chain::new(isa, problem, inputs, steps, &results);
+    let chain = Chain::new(isa, problem, inputs, steps);
+    let results: Vec<_> = results.into_iter().map(Slot::index).collect();
     inputs.sweep(isa, problem, inputs.sources).run(outputs, |row, workspace, outputs| {
         chain.evaluate(row, workspace);
-        dispatch!(isa, |simd| outputs.write(simd, &workspace.results));
+        dispatch!(isa, |simd| outputs.write(simd, &workspace.slots, &results));
     })
 }

@@ -3,16 +3,15 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use gridgraft_kernels::bssn::Slot;
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::bssn::stencil::TAPS;
-use gridgraft_simd::bssn::{Jets, Plan, RUN, Run, Slots, lanes_up_to};
+use gridgraft_simd::bssn::{Jets, Plan, RUN, RUNS, Run, Slots, Strip, lanes_up_to};
 use gridgraft_simd::{F64, Simd};
 
 use super::ahead::Ahead;
 use super::tile::{FIELD, LENGTH, Plane, copy_row};
-
-/// The most runs in a row.
-pub const RUNS: usize = LENGTH / RUN;
+use crate::cpu::prefetch;
 
 /// Up to [`LENGTH`] consecutive points along x.
 pub struct Row<'a> {
@@ -64,12 +63,18 @@ impl Outputs<'_, '_> {
         [&mut first[self.points.clone()], &mut second[self.points.clone()]]
     }
 
-    /// Writes each row of `results` to the output of the same number.
+    /// Writes each of `results` to the output of the same number. `results` are indices into `slots`.
     #[inline(always)]
-    pub fn write<S: Simd>(&mut self, simd: S, results: &[[Run; RUNS]]) {
-        for (band, runs) in self.bands.iter_mut().zip(results) {
-            let values: &[f64; LENGTH] = bytemuck::must_cast_ref(runs);
-            copy_row(simd, &mut band[self.points.clone()], &values[..self.points.len()], 1.0);
+    pub fn write<S: Simd>(&mut self, simd: S, slots: &Slots, results: &[usize]) {
+        let (start, len) = (self.points.start, self.points.len().min(LENGTH));
+        for (n, &slot) in results.iter().enumerate() {
+            // A host's arrays tend to share the L1 cache's sets, so each is fetched just in time.
+            if let Some(later) = self.bands.get(n + 2) {
+                for at in (0..LENGTH + RUN).step_by(RUN).take_while(|&at| at < len + RUN) {
+                    prefetch::<1>(later.as_ptr().wrapping_add(start + at));
+                }
+            }
+            copy_row(simd, self.get(n), &bytemuck::cast_slice(&slots[slot])[..len], 1.0);
         }
     }
 
@@ -86,19 +91,16 @@ impl Outputs<'_, '_> {
     }
 }
 
-/// The most arrays that a chain gives.
-const MAX_RESULTS: usize = 2 * MAX_FIELDS;
-
 /// A thread's values along a row.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Workspace {
     /// The fields and their derivatives, for each run.
     pub jets: [Jets; RUNS],
-    /// The other slots, for the run at hand.
+    /// The other slots.
     pub slots: Slots,
-    /// The results of a chain. The stencils leave each field's transport at the field's number.
-    pub results: [[Run; RUNS]; MAX_RESULTS],
+    /// Each field's advection and dissipation.
+    pub transport: [Strip; MAX_FIELDS],
     /// The weights of the transport, for each run, axis and tap.
     pub merged: [[[Run; TAPS]; 3]; RUNS],
     /// The inner derivatives of the field at hand, along y and z, laid out as a row of a tile.
@@ -106,9 +108,9 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Result `n` at the points of `row`.
+    /// The rate of `field` at the points of `row`.
     #[inline(always)]
-    pub fn result(&mut self, n: usize, row: &Row) -> &mut [f64] {
-        &mut bytemuck::cast_slice_mut(&mut self.results[n])[..row.points.len()]
+    pub fn rate(&mut self, field: usize, row: &Row) -> &mut [f64] {
+        &mut bytemuck::cast_slice_mut(&mut self.slots[Slot::Rate(field).index()])[..row.points.len()]
     }
 }

@@ -97,7 +97,7 @@ impl Stencils {
                 jets[Slot::First(field, 0).index()..][..3].fill(zero);
                 jets[Slot::Second(field, 0).index()..][..6].fill(zero);
             }
-            workspace.results[field].fill(zero);
+            workspace.transport[field].fill(zero);
         }
     }
 

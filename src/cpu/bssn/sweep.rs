@@ -9,13 +9,13 @@ use std::ops::Range;
 
 use gridgraft_kernels::bssn::stencil;
 use gridgraft_kernels::scheme::Scheme;
-use gridgraft_simd::bssn::RUN;
+use gridgraft_simd::bssn::{RUN, RUNS};
 use gridgraft_simd::{Isa, dispatch};
 use parking_lot::Mutex;
 
 use super::ahead::Wishes;
 use super::plans::{Kind, Plans, Room};
-use super::row::{Outputs, RUNS, Row, Workspace};
+use super::row::{Outputs, Row, Workspace};
 use super::tasks::{Division, Task, cut};
 use super::tile::{BAND, LENGTH, Plane, Tile};
 use crate::cpu::{HostBuffer, l2_cache_bytes};

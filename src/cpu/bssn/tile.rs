@@ -9,14 +9,14 @@ use bytemuck::{Pod, Zeroable};
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::bssn::stencil::{TAPS, overruns, span};
 use gridgraft_kernels::scheme::Scheme;
-use gridgraft_simd::bssn::{RUN, lanes};
+use gridgraft_simd::bssn::{RUN, RUNS, lanes};
 use gridgraft_simd::{F64, Simd};
 
 use crate::cpu::prefetch;
 use crate::grid::Shape;
 
 /// The most points of a tile along x.
-pub const LENGTH: usize = 64;
+pub const LENGTH: usize = RUNS * RUN;
 /// The most points of a tile along y.
 pub const BAND: usize = 16;
 /// The most room that a field takes within a row, with a run of padding at both ends.
@@ -76,7 +76,7 @@ impl Tile<'_> {
 
     /// The distance from one field to the next. Any gap would be fetched along with them.
     pub fn pitch(&self) -> usize {
-        RUN + (self.x.len() + self.halo()).next_multiple_of(RUN)
+        (self.x.len() + 2 * self.halo()).next_multiple_of(RUN)
     }
 
     /// How many indices along `axis` stand for something.
@@ -96,7 +96,7 @@ impl Tile<'_> {
     fn points(&self, row: usize, plane: usize) -> Range<usize> {
         let Some((j, k)) = self.source(1, self.y.start + row).zip(self.source(2, plane)) else { return 0..0 };
         let index = |i| self.shape.index([i, j, k]).min(self.shape.points());
-        index(self.x.start.saturating_sub(RUN))..index(self.reach(0).min(self.x.end + self.halo()))
+        index(self.x.start.saturating_sub(self.halo()))..index(self.reach(0).min(self.x.end + self.halo()))
     }
 
     /// Copies some rows of a plane of every field, with their padding.
@@ -105,7 +105,7 @@ impl Tile<'_> {
         /// The fields that are copied together, row by row. The hardware cannot follow many more.
         const GROUP: usize = 8;
         let (halo, pitch, image) = (self.halo(), self.pitch(), self.scheme.centring.image(1).min(1));
-        let first = if self.x.start == 0 { RUN } else { 0 };
+        let first = if self.x.start == 0 { RUN } else { RUN - halo };
         for (group, fields) in self.fields.chunks(GROUP).enumerate() {
             for row in rows.clone() {
                 let (points, is_image) = (self.points(row, plane), [self.y.start + row < halo, plane < halo]);
@@ -114,19 +114,19 @@ impl Tile<'_> {
                 let targets =
                     &mut target.0[Plane::at(0, GROUP * group, pitch) - RUN + row * ROW - halo * ROW..];
                 if len < RUN {
-                    targets[..fields.len() * pitch].fill(0.0);
+                    targets[RUN - halo..][..fields.len() * pitch].fill(0.0);
                 }
                 for (n, (field, parity)) in fields.iter().zip(&self.parity[GROUP * group..]).enumerate() {
                     for at in (0..FIELD).step_by(RUN).take_while(|&at| at <= len) {
                         prefetch::<2>(field.as_ptr().wrapping_add(next + at));
                     }
-                    // The zeros may run on into the next field's padding, which is filled later.
+                    // The zeros may run on into the next field, which is filled later.
                     let target = &mut targets[n * pitch..][..FIELD + RUN];
                     let sign =
                         if is_image[0] { parity[1] } else { 1.0 } * if is_image[1] { parity[2] } else { 1.0 };
                     copy_row(simd, &mut target[first..], &field[points.start..points.start + len], sign);
                     target[first + len..][..RUN].fill(0.0);
-                    for depth in (0..TAPS / 2).take_while(|_| first != 0) {
+                    for depth in (0..TAPS / 2).take_while(|&depth| first == RUN && depth < halo) {
                         target[RUN - 1 - depth] = parity[0] * target[RUN + image + depth];
                     }
                 }

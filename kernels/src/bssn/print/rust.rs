@@ -10,20 +10,10 @@ use crate::{Expr, Precision};
 
 /// The plans, and the function `routine`, which gives the printed form of a step.
 pub fn rust() -> String {
-    let text_of = |slot: Slot| {
-        format!(
-            "F64::load(simd, &{}[{}].0[lane..])",
-            if slot.is_jet() { "jets" } else { "slots" },
-            slot.index()
-        )
-    };
     let (mut functions, mut arms) = (String::new(), String::new());
     for (number, step) in Step::all().enumerate() {
-        let store = |&(slot, value): &(Slot, Expr)| {
-            (format!("{{}}.store(&mut slots[{}].0[lane..])", slot.index()), value)
-        };
-        let listing = Listing::record(|| run(&[step], text_of).values().iter().map(store).collect());
-        let Needs { first, second } = Needs::of(&listing, text_of);
+        let listing = Listing::record(|| run(&[step], input).values().iter().map(output).collect());
+        let Needs { first, second } = Needs::of(&listing, input);
         let body = listing.print(Language::Rust, Precision::F64);
         let pattern = match step {
             Step::Matter(model) => format!("Matter(Matter::{model:?})"),
@@ -31,8 +21,9 @@ pub fn rust() -> String {
         };
         _ = writeln!(
             functions,
-            "#[inline(always)]\nfn step{number}<S: Simd>(simd: S, jets: &Jets, slots: &mut Slots, points: usize) {{\n\
-             for lane in lanes_up_to::<S>(points) {{\n{body}}}\n}}"
+            "#[inline(always)]\n\
+             fn step{number}<S: Simd>(simd: S, jets: &[Jets; RUNS], slots: &mut Slots, points: usize) {{\n\
+             for (run, lane) in vectors::<S>(points) {{\n{body}}}\n}}"
         );
         _ = writeln!(
             arms,
@@ -45,4 +36,22 @@ pub fn rust() -> String {
         "{plans}{functions}pub fn routine(step: Step) -> Routine {{\nmatch step {{\n{arms}\
          _ => panic!(\"there is no {{step:?}}\"),\n}}\n}}\n"
     )
+}
+
+fn input(slot: Slot) -> String {
+    format!("F64::load(simd, &{})", place(slot))
+}
+
+fn output(&(slot, value): &(Slot, Expr)) -> (String, Expr) {
+    (format!("{{}}.store(&mut {})", place(slot)), value)
+}
+
+/// Where printed code finds a slot's vector.
+fn place(slot: Slot) -> String {
+    let index = slot.index();
+    if slot.is_jet() {
+        format!("jets[run][{index}].0[lane..]")
+    } else {
+        format!("slots[{index}][run].0[lane..]")
+    }
 }
