@@ -12,20 +12,23 @@ use crate::runtime::{Result, profile};
 /// A smaller slab costs more in calls to the driver, and a larger one keeps the bus waiting for longer.
 pub(super) const SLAB_BYTES: usize = 4 << 20;
 const SLABS: usize = 16;
+/// A smaller upload crosses the bus too quickly to be worth a twin.
+const WORTH_A_TWIN: usize = 256 << 10;
 
 /// A device's slabs. They are made as needed, and never freed.
 pub(super) struct Slabs {
     /// The one used longest ago comes first.
     ring: Vec<Slab>,
-    /// The twins of a full ring. They are taken at once, so that no copy runs out of memory halfway.
-    twins: DeviceBuffer,
+    device: &'static Device,
     uploads: Handle<sys::CUstream>,
 }
 
 /// Pinned memory, and its twin on the device.
 pub(super) struct Slab {
     bytes: &'static mut [u8],
-    twin: Address,
+    /// It is made for the first large upload, if the device has room.
+    twin: Option<DeviceBuffer>,
+    device: &'static Device,
     uploads: Handle<sys::CUstream>,
     /// It follows the latest use of the slab and of its twin.
     idle: Handle<sys::CUevent>,
@@ -37,10 +40,10 @@ pub(super) type Extent = (usize, Address);
 /// Every method needs the device's context to be current.
 impl Slabs {
     pub fn new(device: &'static Device) -> Result<Self> {
-        let (twins, mut stream) = (DeviceBuffer::new(device, SLABS * SLAB_BYTES)?, ptr::null_mut());
+        let mut stream = ptr::null_mut();
         // SAFETY: the pointer is to a local.
         unsafe { cu!(cuStreamCreate(&mut stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
-        Ok(Self { ring: Vec::new(), twins, uploads: Handle(stream) })
+        Ok(Self { ring: Vec::new(), device, uploads: Handle(stream) })
     }
 
     /// The next `count` slabs, or the whole ring if that is smaller. They may still be busy.
@@ -66,8 +69,7 @@ impl Slabs {
             slice::from_raw_parts_mut(memory.cast(), SLAB_BYTES)
         };
         profile::HOST_MEMORY.add(SLAB_BYTES);
-        let twin = self.twins.address() + (self.ring.len() * SLAB_BYTES) as Address;
-        Ok(Slab { bytes, twin, uploads: self.uploads, idle: Handle(event) })
+        Ok(Slab { bytes, twin: None, device: self.device, uploads: self.uploads, idle: Handle(event) })
     }
 }
 
@@ -88,15 +90,21 @@ impl Slab {
 
     /// Queues a copy of the parts to their `extents`, in the order of the default stream.
     ///
-    /// Kernels that are queued may still use those places. So the bytes cross the bus to the twin at
-    /// once, on a stream of their own, and only the short last hop waits for the kernels.
+    /// Kernels that are queued may still use those places. So a large load crosses the bus to the twin
+    /// at once, on a stream of its own, and only the short last hop waits for the kernels.
     ///
     /// # Safety
     /// The extents are valid, and nothing was queued for the slab since [`Slab::parts`] took them.
     pub unsafe fn send(&mut self, extents: &[Extent]) -> Result {
         let (total, default) = (extents.iter().map(|&(bytes, _)| bytes).sum(), ptr::null_mut());
-        let (pinned, twin) = (self.bytes[..total].as_ptr(), self.twin);
+        let pinned = self.bytes[..total].as_ptr();
         profile::UPLOADED.add(total);
+        let Some(twin) = self.twin_for(total) else {
+            // SAFETY: the caller's contract.
+            return self.each(extents, |offset, (bytes, address)| unsafe {
+                cu!(cuMemcpyHtoDAsync_v2(address, pinned.add(offset).cast(), bytes, default))
+            });
+        };
         // SAFETY: the caller's contract. A stream waits for what the event stands for at that moment.
         unsafe {
             cu!(cuMemcpyHtoDAsync_v2(twin, pinned.cast(), total, self.uploads.0))?;
@@ -106,6 +114,15 @@ impl Slab {
                 cu!(cuMemcpyDtoDAsync_v2(address, twin + offset as Address, bytes, default))
             })
         }
+    }
+
+    /// The twin's address, unless an upload of this size is small or the device is full.
+    fn twin_for(&mut self, bytes: usize) -> Option<Address> {
+        if bytes < WORTH_A_TWIN {
+            return None;
+        }
+        self.twin = self.twin.take().or_else(|| DeviceBuffer::new(self.device, SLAB_BYTES).ok());
+        self.twin.as_ref().map(DeviceBuffer::address)
     }
 
     /// Queues a copy of `extents` to the parts, on the default stream.
