@@ -53,19 +53,16 @@ fn first_kind(dg_ddd: Vector<Sym>) -> Vector<Sym> {
     })
 }
 
-/// −½ gᵏˡ∂ₖ∂ₗgᵢⱼ + gₖ₍ᵢ∂ⱼ₎Gᵏ + Cᵏ C₍ᵢⱼ₎ₖ + 2 Cᵏₗ₍ᵢ Cⱼ₎ₖˡ + Cᵏₗᵢ Cₖⱼˡ
+/// −½ gᵏˡ∂ₖ∂ₗgᵢⱼ + gₖ₍ᵢ∂ⱼ₎Gᵏ + Cᵏ C₍ᵢⱼ₎ₖ + 2 Cᵏₗ₍ᵢ Dⱼ₎ₖˡ, with Dⱼₖₗ = Cⱼₖₗ + ½ Cₖⱼₗ
 fn conformal_ricci(p: &Point, g_uu: Sym, c_ddd: Vector<Sym>, c_udd: Vector<Sym>) -> Sym {
     let (g_dd, dgamma_du) = (p.g_dd(), p.d_vector(GAMMA));
     let c_u = vector(|k| g_uu.contract(c_udd[k]));
-    let c_ddu = vector(|i| vector(|j| g_uu.dot(vector(|m| c_ddd[i][(j, m)]))));
+    let d_ddu = vector(|j| vector(|k| g_uu.dot(vector(|l| c_ddd[j][(k, l)] + 0.5 * c_ddd[k][(j, l)]))));
     let drift =
         |i: usize, j: usize| sum(|k| g_dd[(k, i)] * dgamma_du[j][k]) + sum(|k| c_u[k] * c_ddd[i][(j, k)]);
-    let square = |i: usize, j: usize| sum2(|k, l| c_udd[k][(l, i)] * c_ddu[j][k][l]);
+    let square = |i: usize, j: usize| sum2(|k, l| c_udd[k][(l, i)] * d_ddu[j][k][l]);
     let half = |i, j| 0.5 * drift(i, j) + square(i, j);
-    Sym::new(|i, j| {
-        let wave = -0.5 * g_uu.contract(p.dd(METRIC + pair(i, j)));
-        wave + (half(i, j) + half(j, i)) + sum2(|k, l| c_udd[k][(l, i)] * c_ddu[k][j][l])
-    })
+    Sym::new(|i, j| -0.5 * g_uu.contract(p.dd(METRIC + pair(i, j))) + (half(i, j) + half(j, i)))
 }
 
 /// (Xᵢⱼ − ∂ᵢχ∂ⱼχ / 2χ + gᵢⱼ gᵏˡ (Xₖₗ − 3 ∂ₖχ∂ₗχ / 2χ)) / 2χ, where X is the conformal Hessian of χ.
