@@ -24,6 +24,9 @@ pub const RUNS: usize = 8;
 /// One value at each point of a row. Its length is odd for the same reason.
 pub type Strip = [Run; RUNS | 1];
 
+/// The distance from one slot to the next.
+const STRIP: usize = size_of::<Strip>() / size_of::<f64>();
+
 /// The other slots of a row.
 pub type Slots = [Strip; Slot::OTHERS];
 
@@ -53,11 +56,21 @@ pub fn lanes_up_to<S: Simd>(points: usize) -> impl Iterator<Item = usize> {
     lanes::<S>().take_while(move |&lane| lane < points)
 }
 
-/// The run and the lane at which each vector starts, for the first `points` of a row.
+/// The number of vectors that hold the first `points` of a row.
 #[inline(always)]
-fn vectors<S: Simd>(points: usize) -> impl Iterator<Item = (usize, usize)> {
-    let (per_run, width) = (RUN / F64::<S>::LANES, F64::<S>::LANES);
-    (0..points.min(RUNS * RUN).div_ceil(width)).map(move |n| (n / per_run % RUNS, n % per_run * width))
+fn vectors<S: Simd>(points: usize) -> usize {
+    points.min(RUNS * RUN).div_ceil(F64::<S>::LANES)
+}
+
+/// The jets and the slots from one vector of a row on. Each value then lies at a constant offset.
+#[inline(always)]
+fn at<'a, S: Simd>(
+    vector: usize,
+    jets: &'a [Jets; RUNS],
+    slots: &'a mut Slots,
+) -> (&'a [f64], &'a mut [f64]) {
+    let x = vector % (RUNS * RUN / F64::<S>::LANES) * F64::<S>::LANES;
+    (&bytemuck::cast_slice(&jets[x / RUN])[x % RUN..], &mut bytemuck::cast_slice_mut(slots)[x..])
 }
 
 /// Fills the plan of a run from the three kinds of room that its points have along each axis.
@@ -91,7 +104,7 @@ mod printed {
 
     use gridgraft_kernels::bssn::{Matter, Step};
 
-    use super::{Jets, RUNS, Routine, Slots, vectors};
+    use super::{Jets, RUN, RUNS, Routine, STRIP, Slots, at, vectors};
     use crate::{F64, Simd, dispatch};
 
     include!(concat!(env!("OUT_DIR"), "/bssn.rs"));

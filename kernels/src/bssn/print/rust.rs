@@ -23,7 +23,7 @@ pub fn rust() -> String {
             functions,
             "#[inline(always)]\n\
              fn step{number}<S: Simd>(simd: S, jets: &[Jets; RUNS], slots: &mut Slots, points: usize) {{\n\
-             for (run, lane) in vectors::<S>(points) {{\n{body}}}\n}}"
+             for vector in 0..vectors::<S>(points) {{\nlet (jets, slots) = at::<S>(vector, jets, slots);\n{body}}}\n}}"
         );
         _ = writeln!(
             arms,
@@ -46,12 +46,8 @@ fn output(&(slot, value): &(Slot, Expr)) -> (String, Expr) {
     (format!("{{}}.store(&mut {})", place(slot)), value)
 }
 
-/// Where printed code finds a slot's vector.
+/// Where printed code finds a slot, in the slices that start at the vector at hand.
 fn place(slot: Slot) -> String {
-    let index = slot.index();
-    if slot.is_jet() {
-        format!("jets[run][{index}].0[lane..]")
-    } else {
-        format!("slots[{index}][run].0[lane..]")
-    }
+    let (array, stride) = if slot.is_jet() { ("jets", "RUN") } else { ("slots", "STRIP") };
+    format!("{array}[{} * {stride}..]", slot.index())
 }
