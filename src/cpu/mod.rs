@@ -9,6 +9,9 @@ pub mod boundary;
 #[cfg(feature = "bssn")]
 pub mod bssn;
 
+#[cfg(feature = "bssn")]
+pub mod copy;
+
 #[cfg(feature = "gradients")]
 pub mod gradients;
 

@@ -7,7 +7,6 @@ use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
 use super::prefetch;
 use super::stage::{Slope, take_stage};
-use crate::grid::Shape;
 use crate::runtime::threads;
 
 /// The doubles, over all of its arrays, that make a task worth handing to another thread.
@@ -117,61 +116,4 @@ pub fn raise_to(isa: Isa, field: &mut [f64], lowest: f64) {
             }
         })
     });
-}
-
-/// Copies a box of `count` points. Each slice starts at the box's first point, in a block of its shape.
-pub fn copy_box(isa: Isa, count: [usize; 3], source: (&[f64], Shape), target: (&mut [f64], Shape)) {
-    // Short rows are copied in pieces of a fixed width, with no call.
-    dispatch!(isa, |_simd| match count[0] {
-        0 => {}
-        1..=2 => each_row(count, source, target, copy_ends::<1>),
-        3..=4 => each_row(count, source, target, copy_ends::<2>),
-        5..=8 => each_row(count, source, target, copy_ends::<4>),
-        9..=16 => each_row(count, source, target, copy_ends::<8>),
-        17..=128 => each_row(count, source, target, copy_in_runs),
-        _ => each_row(count, source, target, <[f64]>::copy_from_slice),
-    })
-}
-
-#[inline(always)]
-fn each_row(
-    [nx, ny, nz]: [usize; 3],
-    (source, from): (&[f64], Shape),
-    (target, to): (&mut [f64], Shape),
-    copy: impl Fn(&mut [f64], &[f64]),
-) {
-    let (from, to) = (from.strides(), to.strides());
-    for k in 0..nz {
-        let (mut read, mut written) = (k * from[2], k * to[2]);
-        for _ in 0..ny {
-            copy(&mut target[written..][..nx], &source[read..][..nx]);
-            (read, written) = (read + from[1], written + to[1]);
-        }
-    }
-}
-
-/// Copies a row of `N` to `2 * N` values, as two pieces that may overlap.
-#[inline(always)]
-fn copy_ends<const N: usize>(target: &mut [f64], source: &[f64]) {
-    let last = source.len() - N;
-    target[..N].copy_from_slice(&source[..N]);
-    target[last..][..N].copy_from_slice(&source[last..][..N]);
-}
-
-/// Copies a row of at least [`RUN`] values. The first and the last run overlap the others, so that
-/// those are stored at multiples of 32 bytes.
-#[inline(always)]
-fn copy_in_runs(target: &mut [f64], source: &[f64]) {
-    let (head, last) = (target.as_ptr().addr().wrapping_neg() % 32 / size_of::<f64>(), source.len() - RUN);
-    if head != 0 {
-        target[..RUN / 2].copy_from_slice(&source[..RUN / 2]);
-    }
-    for (target, source) in
-        target[head..].as_chunks_mut::<RUN>().0.iter_mut().zip(source[head..].as_chunks().0)
-    {
-        *target = *source;
-    }
-    if !(source.len() - head).is_multiple_of(RUN) {
-        target[last..][..RUN].copy_from_slice(&source[last..]);
-    }
 }

@@ -10,8 +10,8 @@ use super::arrays::input;
 use crate::abi::amss::grid;
 use crate::abi::pointers::{array_mut, value};
 use crate::cpu::boundary::{Boundary, Wave};
+use crate::cpu::copy::copy_box;
 use crate::cpu::interpolation::Point;
-use crate::cpu::pointwise;
 use crate::grid::{Faces, Grid, Shape};
 use crate::runtime::{Result, entry_or_exit, scheme, settings};
 
@@ -121,7 +121,7 @@ fn freeze(isa: Isa, shape: Shape, faces: Faces, old: &[f64], new: &mut [f64]) {
         let last = std::mem::replace(&mut count[axis], 1) - 1;
         for (_, layer) in [(faces.low[axis], 0), (faces.high[axis], last)].into_iter().filter(|face| face.0) {
             let start = layer * shape.strides()[axis];
-            pointwise::copy_box(isa, count, (&old[start..], shape), (&mut new[start..], shape));
+            copy_box(isa, count, (&old[start..], shape), (&mut new[start..], shape));
         }
     }
 }

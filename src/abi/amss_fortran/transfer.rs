@@ -9,8 +9,8 @@ use gridgraft_kernels::scheme::{Centring, Scheme};
 use super::arrays::input;
 use super::boxes::{Block, Corners, Pair, Selection};
 use crate::abi::pointers::{array_mut, value};
+use crate::cpu::copy::copy_box;
 use crate::cpu::interpolation::{Region, Source, Target, TransferPlan};
-use crate::cpu::pointwise;
 use crate::runtime::{Result, entry, entry_or_exit, profile, scheme, settings};
 use crate::{ensure, error};
 
@@ -197,12 +197,7 @@ impl Call<'_> {
             return Err(error!("lo to hi is {region}, but {source}"));
         }
         let source = &self.source[from.index(offset.map(|offset| offset as usize))..];
-        pointwise::copy_box(
-            settings()?.isa,
-            count,
-            (source, from),
-            (&mut self.target[to.index(start)..], to),
-        );
+        copy_box(settings()?.isa, count, (source, from), (&mut self.target[to.index(start)..], to));
         Ok(())
     }
 

@@ -60,6 +60,6 @@ pub fn evaluate(
     let results: Vec<_> = results.into_iter().map(Slot::index).collect();
     inputs.sweep(isa, problem, inputs.sources).run(outputs, |row, workspace, outputs| {
         chain.evaluate(row, workspace);
-        dispatch!(isa, |simd| outputs.write(simd, &workspace.slots, &results));
+        dispatch!(isa, |_simd| outputs.write(&workspace.slots, &results));
     })
 }

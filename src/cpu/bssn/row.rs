@@ -10,7 +10,8 @@ use gridgraft_simd::bssn::{Jets, Plan, RUN, RUNS, Run, Slots, Strip, lanes_up_to
 use gridgraft_simd::{F64, Simd};
 
 use super::ahead::Ahead;
-use super::tile::{FIELD, LENGTH, Plane, copy_row};
+use super::tile::{FIELD, LENGTH, Plane};
+use crate::cpu::copy::copy_in_runs;
 use crate::cpu::prefetch;
 
 /// Up to [`LENGTH`] consecutive points along x.
@@ -65,7 +66,7 @@ impl Outputs<'_, '_> {
 
     /// Writes each of `results` to the output of the same number. `results` are indices into `slots`.
     #[inline(always)]
-    pub fn write<S: Simd>(&mut self, simd: S, slots: &Slots, results: &[usize]) {
+    pub fn write(&mut self, slots: &Slots, results: &[usize]) {
         let (start, len) = (self.points.start, self.points.len().min(LENGTH));
         for (n, &slot) in results.iter().enumerate() {
             // A host's arrays tend to share the L1 cache's sets, so each is fetched just in time.
@@ -74,7 +75,8 @@ impl Outputs<'_, '_> {
                     prefetch::<1>(later.as_ptr().wrapping_add(start + at));
                 }
             }
-            copy_row(simd, self.get(n), &bytemuck::cast_slice(&slots[slot])[..len], 1.0);
+            let (target, source) = (&mut self.get(n)[..len], &bytemuck::cast_slice(&slots[slot])[..len]);
+            if len < RUN { target.copy_from_slice(source) } else { copy_in_runs(target, source) }
         }
     }
 
