@@ -63,15 +63,20 @@ pub struct Fields {
     storage: Option<Storage>,
 }
 
-/// An odd multiple of 256 bytes, so that fields are aligned and do not share cache sets.
-fn stride_of(shape: Shape) -> usize {
-    shape.points().next_multiple_of(32) | 32
+/// The distance between fields, such that they are aligned and do not share cache sets.
+fn stride_of(backend: Backend, shape: Shape) -> usize {
+    let odd_multiple_of = |unit| shape.points().next_multiple_of(unit) | unit;
+    match backend {
+        // A sweep works on a few rows of each field. The extra cache line is for the L1 cache.
+        Backend::Cpu => odd_multiple_of(256) + 8,
+        Backend::Cuda(_) => odd_multiple_of(32),
+    }
 }
 
 impl Fields {
     /// Room for `count` arrays, with any content.
     pub fn new(backend: Backend, shape: Shape, count: usize) -> Result<Self> {
-        let len = stride_of(shape) * count;
+        let len = stride_of(backend, shape) * count;
         let storage = Storage::spare(backend, len).map_or_else(|| Storage::new(backend, len), Ok)?;
         Ok(Self { shape, count, storage: Some(storage) })
     }
@@ -95,7 +100,7 @@ impl Fields {
 
     /// The distance from one array to the next, in doubles.
     pub fn stride(&self) -> usize {
-        stride_of(self.shape)
+        stride_of(self.backend(), self.shape)
     }
 
     fn storage(&self) -> &Storage {
