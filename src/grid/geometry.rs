@@ -1,5 +1,7 @@
 //! Where a block lies: its coordinates, its mirrors and its outer faces.
 
+use std::ops::Range;
+
 use std::array;
 use std::ffi::c_int;
 
@@ -120,17 +122,26 @@ impl Faces {
         (self.low[axis] && index == 0) || (self.high[axis] && index + 1 == shape.extents()[axis])
     }
 
-    /// Which of the `len` points from `start` on, along x, lie on one of them.
+    /// Which of the `len` points from `start` on, along x, lie on one of them. A stretch may be empty.
+    #[inline]
+    pub fn stretches(&self, shape: Shape, [i, j, k]: [usize; 3], len: usize) -> [Range<usize>; 2] {
+        if self.has_layer(shape, 1, j) || self.has_layer(shape, 2, k) {
+            return [0..len, 0..0];
+        }
+        let on_face = |offset: usize| usize::from(self.has_layer(shape, 0, i + offset));
+        [0..on_face(0), (len - on_face(len - 1)).max(1)..len]
+    }
+
+    /// The same points, one by one.
     #[inline]
     pub fn within(
         &self,
         shape: Shape,
-        [i, j, k]: [usize; 3],
+        start: [usize; 3],
         len: usize,
     ) -> impl Iterator<Item = usize> + Clone + use<> {
-        let whole_row = self.has_layer(shape, 1, j) || self.has_layer(shape, 2, k);
-        let end = |offset: usize| (!whole_row && self.has_layer(shape, 0, i + offset)).then_some(offset);
-        (0..if whole_row { len } else { 0 }).chain(end(0)).chain(end(len - 1).filter(|&last| last > 0))
+        let [first, second] = self.stretches(shape, start, len);
+        first.chain(second)
     }
 
     /// The x indices of the points of row `(j, k)` that lie on one of them.

@@ -1,6 +1,9 @@
 //! One Runge-Kutta stage, in a single sweep.
 
-use gridgraft_kernels::bssn::Step;
+use gridgraft_kernels::bssn::{Slot, Step};
+use gridgraft_simd::bssn::RUN;
+use std::ptr;
+
 use gridgraft_kernels::bssn::fields::CHI;
 use gridgraft_simd::{Isa, dispatch};
 
@@ -24,6 +27,7 @@ pub fn advance<'a>(
     let count = physics.matter.fields();
     let chain = Chain::new(isa, problem, inputs, &Step::rates(physics.matter, physics.scheme.gauge));
     let (start, frozen_values) = (update.start.slices(), update.frozen_values.slices());
+    let follows_input = ptr::eq(frozen_values[0], inputs.state[0]);
     let outputs = sum.into_iter().zip(output).take(count).flat_map(<[_; 2]>::from).collect();
 
     let faces = update.radiation.map(|radiation| radiation.faces).unwrap_or_default();
@@ -48,9 +52,19 @@ pub fn advance<'a>(
                 take_stage(simd, update.stage, update.dt, floor, start, slope, outputs.pair(field));
             }
         });
-        for i in update.frozen.within(grid.shape, row.start, len) {
+        for points in
+            update.frozen.stretches(grid.shape, row.start, len).into_iter().filter(|p| !p.is_empty())
+        {
             for (field, values) in frozen_values.iter().enumerate().take(count) {
-                outputs.get(2 * field + 1)[i] = values[row.points.start + i];
+                let output = &mut outputs.get(2 * field + 1)[points.clone()];
+                match output {
+                    // The input's values are at hand, but its arrays have left the cache.
+                    [point] if follows_input => {
+                        let at = points.start;
+                        *point = workspace.jets[at / RUN][Slot::Value(field).index()].0[at % RUN]
+                    }
+                    _ => output.copy_from_slice(&values[row.points.clone()][points.clone()]),
+                }
             }
         }
     })
