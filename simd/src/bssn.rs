@@ -19,7 +19,7 @@ pub struct Run(pub [f64; RUN]);
 pub type Jets = [Run; Slot::JETS | 1];
 
 /// The most runs in a row.
-pub const RUNS: usize = 8;
+pub const RUNS: usize = 16;
 
 /// One value at each point of a row. Its length is odd for the same reason.
 pub type Strip = [Run; RUNS | 1];

@@ -47,7 +47,7 @@ fn bits(arrays: &[Vec<f64>]) -> Vec<u64> {
 /// Checks that the results have the same digests under each of the `values` of `setting`.
 fn assert_no_effect(setting: &str, values: &[&str]) {
     // No row is a whole number of lanes. One block is longer than a tile, and one is wider.
-    let cases = [([67, 11, 11], OCTANT), ([11, 35, 13], EQUATORIAL), ([3, 4, 2], FULL)];
+    let cases = [([131, 11, 11], OCTANT), ([11, 35, 13], EQUATORIAL), ([3, 4, 2], FULL)];
     if is_child() {
         for (ex, symmetry) in cases {
             let (block, mut hasher) = (block(ex, symmetry), DefaultHasher::new());

@@ -10,13 +10,15 @@ use gridgraft_simd::bssn::{RUN, RUNS};
 
 use crate::cpu::prefetch;
 
+/// Lines are listed this many at a time.
+const GROUP: usize = 4;
 /// The most lines that a row lies on.
-const MOST_LINES: usize = (RUNS + 1).next_multiple_of(4);
+const MOST_LINES: usize = (RUNS + 1).next_multiple_of(GROUP);
 
 /// A list of cache lines.
 #[derive(Default)]
 pub struct Wishes {
-    /// It has room past `len`, so that adding to it takes no loop.
+    /// It has room past `len`, for the rest of the last group.
     lines: Vec<usize>,
     len: usize,
 }
@@ -38,8 +40,11 @@ impl Wishes {
         let (step, lines, mut count) = (last.div_ceil(RUN) + 1, &mut self.lines[..], self.len);
         for array in arrays {
             let start = array.as_ptr().addr();
-            for (line, offset) in lines[count..count + MOST_LINES].iter_mut().zip(offsets) {
-                *line = start + offset;
+            let groups = lines[count..count + MOST_LINES].as_chunks_mut::<GROUP>().0.iter_mut();
+            for (group, offsets) in groups.zip(offsets.as_chunks::<GROUP>().0).take(step.div_ceil(GROUP)) {
+                for n in 0..GROUP {
+                    group[n] = start + offsets[n];
+                }
             }
             count += step;
         }

@@ -68,15 +68,15 @@ impl Sweep<'_> {
         outputs: Vec<&mut [f64]>,
         visit: impl Fn(&Row, &mut Workspace, &mut Outputs) + Sync,
     ) -> Result {
-        let (shape, padding) = (self.grid.shape, 2 * self.span());
-        let tasks = Division { shape, threads: threads::count(), band: self.band(), padding }.tasks(outputs);
+        let (shape, padding, [length, band]) = (self.grid.shape, 2 * self.span(), self.tile_size());
+        let tasks = Division { shape, threads: threads::count(), band, padding }.tasks(outputs);
         let workers = threads::count().min(tasks.len());
         let mut scratches = (0..workers).map(|_| Scratch::take(padding + 1)).collect::<Result<Vec<_>>>()?;
         let queue = Mutex::new(tasks.into_iter());
         threads::for_each(&mut scratches, |scratch| {
             for mut task in std::iter::from_fn(|| queue.lock().next()) {
                 let nx = shape.extents()[0];
-                for runs in cut(nx.div_ceil(RUN), nx.div_ceil(LENGTH)) {
+                for runs in cut(nx.div_ceil(RUN), nx.div_ceil(length)) {
                     self.march(RUN * runs.start..nx.min(RUN * runs.end), &mut task, scratch, &visit);
                 }
             }
@@ -150,14 +150,17 @@ impl Sweep<'_> {
         }
     }
 
-    /// The most rows in a task. Fewer rows mean more padding to copy, which pays only if the ring of
-    /// planes then fits the L2 cache.
-    fn band(&self) -> usize {
-        let (row, padding) =
-            (self.fields.len() * (self.grid.shape.extents()[0].min(LENGTH) + 2 * RUN), 2 * self.span());
-        let fits =
-            |&band: &usize| (padding + 1) * (band + padding) * row * size_of::<f64>() <= l2_cache_bytes();
-        [BAND, BAND / 2].into_iter().find(fits).unwrap_or(BAND)
+    /// The most points of a tile along x and y. A smaller tile has more padding to copy, and a cut row
+    /// makes the hardware fetch its other part in vain. That pays only if the ring of planes then fits
+    /// the L2 cache.
+    fn tile_size(&self) -> [usize; 2] {
+        let (nx, padding) = (self.grid.shape.extents()[0], 2 * self.span());
+        let fits = |&[length, band]: &[usize; 2]| {
+            let row = self.fields.len() * (nx.min(length) + 2 * RUN);
+            (padding + 1) * (band + padding) * row * size_of::<f64>() <= l2_cache_bytes()
+        };
+        let sizes = [[LENGTH, BAND], [LENGTH, BAND / 2], [LENGTH / 2, BAND], [LENGTH / 2, BAND / 2]];
+        sizes.into_iter().find(fits).unwrap_or(sizes[0])
     }
 
     fn span(&self) -> usize {
