@@ -3,7 +3,6 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use gridgraft_kernels::bssn::fields::DRIVER;
-
 use gridgraft_simd::{F64, Simd, dispatch};
 
 use super::Problem;

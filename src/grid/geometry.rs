@@ -1,9 +1,8 @@
 //! Where a block lies: its coordinates, its mirrors and its outer faces.
 
-use std::ops::Range;
-
 use std::array;
 use std::ffi::c_int;
+use std::ops::Range;
 
 use gridgraft_kernels::scheme::Centring;
 

@@ -1,9 +1,8 @@
 //! One Runge-Kutta stage, in a single sweep.
 
-use gridgraft_kernels::bssn::{Slot, Step};
-use gridgraft_simd::bssn::RUN;
 use std::ptr;
 
+use gridgraft_kernels::bssn::Step;
 use gridgraft_kernels::bssn::fields::CHI;
 use gridgraft_simd::{Isa, dispatch};
 
@@ -52,18 +51,13 @@ pub fn advance<'a>(
                 take_stage(simd, update.stage, update.dt, floor, start, slope, outputs.pair(field));
             }
         });
-        for points in
-            update.frozen.stretches(grid.shape, row.start, len).into_iter().filter(|p| !p.is_empty())
-        {
+        let frozen = update.frozen.stretches(grid.shape, row.start, len);
+        for points in frozen.iter().filter(|points| !points.is_empty()) {
             for (field, values) in frozen_values.iter().enumerate().take(count) {
-                let output = &mut outputs.get(2 * field + 1)[points.clone()];
-                match output {
+                match &mut outputs.get(2 * field + 1)[points.clone()] {
                     // The input's values are at hand, but its arrays have left the cache.
-                    [point] if follows_input => {
-                        let at = points.start;
-                        *point = workspace.jets[at / RUN][Slot::Value(field).index()].0[at % RUN]
-                    }
-                    _ => output.copy_from_slice(&values[row.points.clone()][points.clone()]),
+                    [point] if follows_input => *point = workspace.value(field, points.start),
+                    output => output.copy_from_slice(&values[row.points.clone()][points.clone()]),
                 }
             }
         }

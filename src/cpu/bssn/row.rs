@@ -110,6 +110,12 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    /// The value of `field` at `x` along the row.
+    #[inline(always)]
+    pub fn value(&self, field: usize, x: usize) -> f64 {
+        self.jets[x / RUN][Slot::Value(field).index()].0[x % RUN]
+    }
+
     /// The rate of `field` at the points of `row`.
     #[inline(always)]
     pub fn rate(&mut self, field: usize, row: &Row) -> &mut [f64] {

@@ -1,16 +1,13 @@
 //! Which finite differences to take along a row, and the weights that its fields share.
 
 use gridgraft_kernels::bssn::Slot;
-
 use gridgraft_kernels::bssn::stencil::{Part, TAPS, span};
-
 use gridgraft_simd::bssn::{RUN, Run, lanes};
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
 use super::line::{Line, load, store};
 use super::row::{Row, Workspace};
 use super::tile::Plane;
-
 use crate::grid::Grid;
 
 /// What to work out. Each mask has a bit for each field.
