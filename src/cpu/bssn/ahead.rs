@@ -82,3 +82,12 @@ impl<'a> Ahead<'a> {
 pub fn fetch(lines: &[usize]) {
     lines.iter().for_each(|&line| prefetch::<2>(std::ptr::without_provenance(line)));
 }
+
+/// Asks for a row's part of an array to be brought into the L1 cache. Arrays tend to share that cache's
+/// sets, so this must come just before the row is used.
+#[inline(always)]
+pub fn fetch_row(row: &[f64]) {
+    for line in (0..RUNS + 1).take_while(|line| RUN * line < row.len() + RUN) {
+        prefetch::<1>(row.as_ptr().wrapping_add(RUN * line));
+    }
+}

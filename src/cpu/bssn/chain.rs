@@ -2,15 +2,14 @@
 
 use std::array;
 
-use gridgraft_kernels::bssn::fields::{MAX_FIELDS, SHIFT};
+use gridgraft_kernels::bssn::fields::SHIFT;
 use gridgraft_kernels::bssn::{Parameter, Slot, Step, transported};
-use gridgraft_simd::bssn::{RUN, RUNS, Routine, Run, Slots, lanes, routine};
+use gridgraft_simd::bssn::{RUN, RUNS, Routine, Run, Slots, routine};
 use gridgraft_simd::{Isa, Simd, dispatch};
 
 use super::Inputs;
 use super::ahead::fetch;
-use super::line::{load, store};
-use super::row::{Row, Workspace};
+use super::row::{NO_TERM, Row, Workspace};
 use super::stencils::Stencils;
 use super::tile::copy_row;
 use crate::bssn::Problem;
@@ -26,7 +25,7 @@ pub struct Chain<'a> {
 }
 
 impl<'a> Chain<'a> {
-    /// A chain of `steps`. If they give rates, the transport is added to those.
+    /// A chain of `steps`. If they give rates, the transport is worked out too.
     pub fn new(isa: Isa, problem: &'a Problem, inputs: Inputs<'a>, steps: &[Step]) -> Self {
         let Problem { grid, physics } = problem;
         let routines: Vec<_> = steps.iter().map(|&step| routine(step)).collect();
@@ -43,7 +42,7 @@ impl<'a> Chain<'a> {
 
     /// Fills the workspace's slots along `row`.
     pub fn evaluate(&self, row: &Row, workspace: &mut Workspace) {
-        let shift = array::from_fn(|axis| self.inputs.state[SHIFT + axis]);
+        let shift = array::from_fn(|axis| row.values(SHIFT + axis));
         self.stencils.apply(self.isa, row, Some(shift), workspace);
         dispatch!(self.isa, |simd| self.load_inputs(simd, row, &mut workspace.slots));
         // A step takes the whole row, so that its code stays in the cache of decoded instructions.
@@ -53,7 +52,9 @@ impl<'a> Chain<'a> {
             fetch(row.ahead.take(share));
             (routine.run)(self.isa, &workspace.jets, &mut workspace.slots, row.points.len());
         }
-        dispatch!(self.isa, |simd| self.add_transport(simd, row.plans.len().min(RUNS), workspace));
+        for field in (0..row.count).filter(|field| self.stencils.transported >> field & 1 == 0) {
+            workspace.transport[field].fill(Run([NO_TERM; RUN]));
+        }
     }
 
     #[inline(always)]
@@ -72,24 +73,6 @@ impl<'a> Chain<'a> {
             for (run, values) in slots[Slot::Position(axis).index()][..runs].iter_mut().enumerate() {
                 let index = |lane| row.start[axis] + if axis == 0 { RUN * run + lane } else { 0 };
                 *values = Run(array::from_fn(|lane| grid.coordinate(axis, index(lane))));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn add_transport<S: Simd>(
-        &self,
-        simd: S,
-        runs: usize,
-        Workspace { slots, transport, .. }: &mut Workspace,
-    ) {
-        for field in (0..MAX_FIELDS).filter(|field| self.stencils.transported >> field & 1 != 0) {
-            let (rates, transport) = (&mut slots[Slot::Rate(field).index()], &transport[field]);
-            for run in 0..runs {
-                for lane in lanes::<S>() {
-                    let sum = load(simd, &rates[run], lane) + load(simd, &transport[run], lane);
-                    store(sum, &mut rates[run], lane);
-                }
             }
         }
     }

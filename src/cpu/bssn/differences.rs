@@ -47,6 +47,7 @@ impl Field<'_> {
     pub fn add_transport(&self, shift: Option<[&[f64]; 3]>, dissipation: f64, rate: &mut [f64]) -> Result {
         let stencils = Stencils { transported: 1, dissipation, ..self.stencils() };
         self.sweep(vec![rate], |row, workspace, outputs| {
+            let shift = shift.map(|shift| shift.map(|component| &component[row.points.clone()]));
             stencils.apply(self.isa, row, shift, workspace);
             let terms: &[f64] = bytemuck::cast_slice(&workspace.transport[0]);
             outputs.get(0).iter_mut().zip(terms).for_each(|(rate, term)| *rate += *term);

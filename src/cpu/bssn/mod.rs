@@ -57,9 +57,8 @@ pub fn evaluate(
     outputs: Vec<&mut [f64]>,
 ) -> Result {
     let chain = Chain::new(isa, problem, inputs, steps);
-    let results: Vec<_> = results.into_iter().map(Slot::index).collect();
     inputs.sweep(isa, problem, inputs.sources).run(outputs, |row, workspace, outputs| {
         chain.evaluate(row, workspace);
-        dispatch!(isa, |_simd| outputs.write(&workspace.slots, &results));
+        dispatch!(isa, |simd| outputs.write(simd, workspace, &results));
     })
 }

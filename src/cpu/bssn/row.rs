@@ -2,17 +2,20 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, cast_slice};
 use gridgraft_kernels::bssn::Slot;
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::bssn::stencil::TAPS;
-use gridgraft_simd::bssn::{Jets, Plan, RUN, RUNS, Run, Slots, Strip, lanes_up_to};
+use gridgraft_simd::bssn::{Jets, Plan, RUN, RUNS, Run, Slots, Strip, lanes, lanes_up_to};
 use gridgraft_simd::{F64, Simd};
 
-use super::ahead::Ahead;
+use super::ahead::{Ahead, fetch_row};
+use super::line::{load, store};
 use super::tile::{FIELD, LENGTH, Plane};
 use crate::cpu::copy::copy_in_runs;
-use crate::cpu::prefetch;
+
+/// Adding this changes no number, not even the sign of a zero.
+pub const NO_TERM: f64 = -0.0;
 
 /// Up to [`LENGTH`] consecutive points along x.
 pub struct Row<'a> {
@@ -22,6 +25,8 @@ pub struct Row<'a> {
     pub points: Range<usize>,
     /// The planes of the tile, from the lowest that a stencil reads to the highest.
     pub planes: &'a [&'a Plane; TAPS],
+    /// The one that the row lies in.
+    pub plane: &'a Plane,
     /// The number of fields.
     pub count: usize,
     /// The row's number within the tile.
@@ -36,11 +41,11 @@ pub struct Row<'a> {
     pub ahead: Ahead<'a>,
 }
 
-impl Row<'_> {
-    /// The vector at `x` along the row, from an array of the block. Points past the row's end are zero.
+impl<'a> Row<'a> {
+    /// The values of one of the tile's fields.
     #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S, array: &[f64], x: usize) -> F64<S> {
-        F64::load_partial(simd, &array[self.points.end.min(self.points.start + x)..self.points.end])
+    pub fn values(&self, field: usize) -> &'a [f64] {
+        &self.plane.0[Plane::at(self.j, field, self.pitch)..][..self.points.len()]
     }
 }
 
@@ -64,18 +69,15 @@ impl Outputs<'_, '_> {
         [&mut first[self.points.clone()], &mut second[self.points.clone()]]
     }
 
-    /// Writes each of `results` to the output of the same number. `results` are indices into `slots`.
+    /// Writes each of `results` to the output of the same number.
     #[inline(always)]
-    pub fn write(&mut self, slots: &Slots, results: &[usize]) {
-        let (start, len) = (self.points.start, self.points.len().min(LENGTH));
+    pub fn write<S: Simd>(&mut self, simd: S, workspace: &mut Workspace, results: &[Slot]) {
+        let len = self.points.len().min(LENGTH);
         for (n, &slot) in results.iter().enumerate() {
-            // A host's arrays tend to share the L1 cache's sets, so each is fetched just in time.
-            if let Some(later) = self.bands.get(n + 2) {
-                for at in (0..LENGTH + RUN).step_by(RUN).take_while(|&at| at < len + RUN) {
-                    prefetch::<1>(later.as_ptr().wrapping_add(start + at));
-                }
+            if n + 2 < results.len() {
+                fetch_row(self.get(n + 2));
             }
-            let (target, source) = (&mut self.get(n)[..len], &bytemuck::cast_slice(&slots[slot])[..len]);
+            let (target, source) = (&mut self.get(n)[..len], workspace.result(simd, slot, len));
             if len < RUN { target.copy_from_slice(source) } else { copy_in_runs(target, source) }
         }
     }
@@ -110,15 +112,31 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// The value of `field` at `x` along the row.
+    /// The two terms of the rate of `field`: the algebra's, and the transport.
     #[inline(always)]
-    pub fn value(&self, field: usize, x: usize) -> f64 {
-        self.jets[x / RUN][Slot::Value(field).index()].0[x % RUN]
+    pub fn rate(&self, field: usize) -> [&[f64]; 2] {
+        [cast_slice(&self.slots[Slot::Rate(field).index()]), cast_slice(&self.transport[field])]
     }
 
-    /// The rate of `field` at the points of `row`.
+    /// Replaces both terms at `x` along the row.
     #[inline(always)]
-    pub fn rate(&mut self, field: usize, row: &Row) -> &mut [f64] {
-        &mut bytemuck::cast_slice_mut(&mut self.slots[Slot::Rate(field).index()])[..row.points.len()]
+    pub fn set_rate(&mut self, field: usize, x: usize, rate: f64) {
+        self.slots[Slot::Rate(field).index()][x / RUN].0[x % RUN] = rate;
+        self.transport[field][x / RUN].0[x % RUN] = NO_TERM;
+    }
+
+    /// The first `len` values of a slot. A rate gets its transport here, so ask for it only once.
+    #[inline(always)]
+    fn result<S: Simd>(&mut self, simd: S, slot: Slot, len: usize) -> &[f64] {
+        let values = &mut self.slots[slot.index()];
+        if let Slot::Rate(field) = slot {
+            for run in 0..len.div_ceil(RUN) {
+                for lane in lanes::<S>() {
+                    let sum = load(simd, &values[run], lane) + load(simd, &self.transport[field][run], lane);
+                    store(sum, &mut values[run], lane);
+                }
+            }
+        }
+        &cast_slice(values)[..len]
     }
 }

@@ -34,7 +34,7 @@ impl Stencils {
     }
 
     /// Fills in the fields' values and derivatives, and works out their transport.
-    /// `shift` holds the advecting velocity on the whole block, if there is one.
+    /// `shift` holds the advecting velocity along the row, if there is one.
     pub fn apply(&self, isa: Isa, row: &Row, shift: Option<[&[f64]; 3]>, workspace: &mut Workspace) {
         match self.width {
             2 => self.all::<1, { span(2) }>(isa, row, shift, workspace),
@@ -53,7 +53,7 @@ impl Stencils {
         workspace: &mut Workspace,
     ) {
         if row.on_top {
-            return dispatch!(isa, |_simd| Self::set_without_stencils(row, row.planes[W], workspace));
+            return dispatch!(isa, |_simd| Self::set_without_stencils(row, workspace));
         }
         if self.transported != 0 {
             dispatch!(isa, |simd| self.merge_transport::<_, W>(simd, row, shift, workspace));
@@ -83,12 +83,12 @@ impl Stencils {
         }
     }
 
-    /// Copies the values from the row's own `plane`, and sets all else to zero.
+    /// Copies the values from the tile, and sets all else to zero.
     #[inline(always)]
-    fn set_without_stencils(row: &Row, plane: &Plane, workspace: &mut Workspace) {
+    fn set_without_stencils(row: &Row, workspace: &mut Workspace) {
         let zero = Run([0.0; RUN]);
         for field in 0..row.count {
-            let runs = plane.0[Plane::at(row.j, field, row.pitch)..].as_chunks().0;
+            let runs = row.plane.0[Plane::at(row.j, field, row.pitch)..].as_chunks().0;
             for (jets, &values) in workspace.jets.iter_mut().zip(runs).take(row.plans.len()) {
                 jets[Slot::Value(field).index()] = Run(values);
                 jets[Slot::First(field, 0).index()..][..3].fill(zero);
@@ -123,7 +123,9 @@ impl Stencils {
                         }
                     }
                     if let Some(shift) = shift {
-                        let velocity = row.load(simd, shift[axis], RUN * run + lane) * scale;
+                        let velocity =
+                            F64::load_partial(simd, shift[axis].get(RUN * run + lane..).unwrap_or_default())
+                                * scale;
                         for tap in 0..2 * W + 1 {
                             let backward = load(simd, &plan[Part::Backward.at(axis, tap)], lane);
                             let forward = load(simd, &plan[Part::Forward.at(axis, tap)], lane);

@@ -121,15 +121,13 @@ impl Sweep<'_> {
                 let from = |first: usize| first..first + x.len();
                 let (points, in_band) = (from(shape.index(start)), from(shape.index([x.start, row, 0])));
 
-                // While it is worked on, each row asks for its own outputs and for what the next row
-                // reads. The hardware can follow a single field.
+                // While its stencils are taken, each row asks for what it will read and write after them.
+                // The hardware can follow a single field.
                 wishes.start(bands.len() + self.also_read.len());
                 if fields.len() > 1 {
-                    let next =
-                        if j + 1 < task.y.end { [x.start, j + 1, k] } else { [x.start, task.y.start, k + 1] };
                     dispatch!(isa, |_simd| {
+                        wishes.add(self.also_read.iter().copied(), points.start, x.len());
                         wishes.add(bands.iter().map(|band| &**band), in_band.start, x.len());
-                        wishes.add(self.also_read.iter().copied(), shape.index(next), x.len());
                     });
                 }
 
@@ -138,6 +136,7 @@ impl Sweep<'_> {
                     start,
                     points,
                     planes: &planes,
+                    plane: planes[tile.halo()],
                     count: fields.len(),
                     j: row,
                     on_top: j + 1 == shape.extents()[1] || k + 1 == shape.extents()[2],
