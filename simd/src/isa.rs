@@ -1,5 +1,8 @@
 //! The choice of instruction set at run time.
 
+use std::hint::black_box;
+use std::mem::MaybeUninit;
+
 /// An instruction set, with the proof that this CPU has it.
 #[derive(Clone, Copy, Debug)]
 pub enum Isa {
@@ -45,11 +48,26 @@ impl Isa {
     }
 }
 
-/// Makes a closure one that is called just once. Any other is called through a shim that is not inlined.
+/// Makes a closure one that is called just once, in an aligned frame. Any other closure is called
+/// through a shim that is not inlined.
 #[doc(hidden)]
 #[inline(always)]
 pub fn once<R>(closure: impl FnOnce() -> R) -> impl FnOnce() -> R {
-    closure
+    #[inline(always)]
+    || {
+        align_frame();
+        closure()
+    }
+}
+
+/// Starts the caller's stack frame on a cache line. LLVM does that for a local, but not for spilled
+/// vectors. They would straddle two lines in most processes, as the stack starts at a random place.
+#[inline(always)]
+fn align_frame() {
+    #[repr(align(64))]
+    struct Anchor(#[expect(dead_code, reason = "an empty type gets no place")] u8);
+    let anchor = MaybeUninit::<Anchor>::uninit();
+    black_box(&anchor);
 }
 
 /// Builds an expression once for each instruction set, and evaluates it for the given one.
@@ -86,4 +104,34 @@ macro_rules! dispatch {
             )),
         }
     };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Where in its cache line a local of dispatched code lies.
+    #[inline(never)]
+    fn place_of_a_local(isa: Isa) -> usize {
+        dispatch!(isa, |_simd| {
+            let local = black_box(0_u8);
+            black_box(&raw const local).addr() % 64
+        })
+    }
+
+    #[inline(never)]
+    fn below<const BYTES: usize>(isa: Isa) -> usize {
+        let filler = [0_u8; BYTES];
+        let place = place_of_a_local(isa);
+        black_box(&filler);
+        place
+    }
+
+    #[test]
+    fn a_frame_lies_on_the_same_place_in_a_cache_line_wherever_the_stack_is() {
+        for isa in Isa::available().into_iter().filter(|isa| !matches!(isa, Isa::Portable)) {
+            let places = [below::<16>(isa), below::<32>(isa), below::<48>(isa), below::<64>(isa)];
+            assert_eq!(places, [places[0]; 4], "{isa:?}");
+        }
+    }
 }
