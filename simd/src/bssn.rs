@@ -4,6 +4,7 @@ use gridgraft_kernels::bssn::Slot;
 use gridgraft_kernels::bssn::stencil::PLAN_LENGTH;
 
 pub use self::printed::routine;
+pub use crate::ahead::Ahead;
 use crate::{F64, Isa, Simd};
 
 /// The number of consecutive points that are worked on together: one cache line.
@@ -37,7 +38,7 @@ pub type Plan = [Run; PLAN_LENGTH];
 #[derive(Clone, Copy, Debug)]
 pub struct Routine {
     /// Reads the step's inputs, and writes its outputs to the slots, for at least that many points of a row.
-    pub run: fn(Isa, &[Jets; RUNS], &mut Slots, usize),
+    pub run: fn(Isa, &[Jets; RUNS], &mut Slots, usize, &mut Ahead),
     /// The fields whose first derivatives it reads, as a bit for each.
     pub first: u32,
     /// The same for second derivatives.
@@ -104,7 +105,7 @@ mod printed {
 
     use gridgraft_kernels::bssn::{Matter, Step};
 
-    use super::{Jets, RUN, RUNS, Routine, STRIP, Slots, at, vectors};
+    use super::{Ahead, Jets, RUN, RUNS, Routine, STRIP, Slots, at, vectors};
     use crate::{F64, Simd, dispatch};
 
     include!(concat!(env!("OUT_DIR"), "/bssn.rs"));

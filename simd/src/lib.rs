@@ -4,17 +4,21 @@
 //! all the way down: what is not inlined is built without the instruction set, and is ten times
 //! slower. Closures passed to `array::from_fn` or `array::map` are the usual culprits.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+#[cfg(feature = "bssn")]
+mod ahead;
 #[cfg(feature = "bssn")]
 pub mod bssn;
 mod isa;
 mod lanes;
 mod math32;
 mod math64;
+mod prefetch;
 
 pub use isa::{Isa, once};
 pub use lanes::{F32, F64};
+pub use prefetch::prefetch;
 pub use pulp::{Scalar, Simd};
 
 /// The printed functions, in one module for each system.

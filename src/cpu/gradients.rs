@@ -2,9 +2,8 @@
 
 use gridgraft_kernels::gradients::{Operator, Sweep, Taps};
 use gridgraft_simd::printed::gradients as printed;
-use gridgraft_simd::{F64, Scalar, Simd, dispatch};
+use gridgraft_simd::{F64, Scalar, Simd, dispatch, prefetch};
 
-use super::prefetch;
 use crate::runtime::{Result, settings, threads};
 
 /// The points that one thread takes at a time.

@@ -2,6 +2,7 @@
 
 mod cache;
 mod memory;
+mod stream;
 
 #[cfg(feature = "bssn")]
 pub mod boundary;
@@ -36,5 +37,6 @@ pub mod weno;
 #[cfg(feature = "wormhole")]
 pub mod wormhole;
 
-pub use cache::{copy_past_cache, l2_cache_bytes, prefetch, read_on};
+pub use cache::{l2_cache_bytes, read_on};
 pub use memory::HostBuffer;
+pub use stream::copy_past_cache;

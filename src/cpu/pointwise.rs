@@ -3,9 +3,8 @@
 use gridgraft_kernels::bssn::pointwise::RungeKutta;
 use gridgraft_simd::bssn::{RUN, Run};
 use gridgraft_simd::printed::pointwise as printed;
-use gridgraft_simd::{F64, Isa, Simd, dispatch};
+use gridgraft_simd::{F64, Isa, Simd, dispatch, prefetch};
 
-use super::prefetch;
 use super::stage::{Slope, take_stage};
 use crate::runtime::threads;
 

@@ -76,6 +76,23 @@ fn the_instruction_set_changes_no_bit() {
     assert_no_effect("GRIDGRAFT_SIMD", &Vec::from_iter(Isa::available().into_iter().map(Isa::name)));
 }
 
+/// The results of the whole are too large for the cache, and so are written past it. Those of a slab are not.
+#[test]
+fn the_size_of_a_block_changes_no_bit() {
+    const LAYERS: c_int = 14;
+    in_each(schemes().filter(|scheme| scheme.ghost_width == 3).take(1), |scheme| {
+        let (whole, width) = (block([131, 37, 41], FULL), scheme.ghost_width as c_int);
+        let (state, sources) = rough(&whole, matter());
+        let expected = results(&whole, &state, &sources);
+        let (corner, ex) = ([0, 0, 20], [131, 37, LAYERS]);
+        let slab = spaced(corner, ex, SPACING, FULL);
+        let [state, sources] = [&state, &sources].map(|all| State::new(cut(&whole, &all.arrays, corner, ex)));
+        let inner = [131, 37, LAYERS - 2 * width];
+        let found = cut(&slab, &results(&slab, &state, &sources), [0, 0, width], inner);
+        assert!(bits(&found) == bits(&cut(&whole, &expected, [0, 0, corner[2] + width], inner)));
+    });
+}
+
 #[test]
 fn a_points_place_in_its_block_changes_no_bit() {
     const PARTS: [([c_int; 3], [c_int; 3]); 4] = [

@@ -1,5 +1,6 @@
 //! One Runge-Kutta stage, in a single sweep.
 
+use std::ops::Range;
 use std::ptr;
 
 use gridgraft_kernels::bssn::Step;
@@ -7,9 +8,9 @@ use gridgraft_kernels::bssn::fields::CHI;
 use gridgraft_simd::{Isa, dispatch};
 
 use super::Inputs;
-use super::ahead::fetch_row;
 use super::chain::Chain;
 use super::row::Row;
+use super::wishes::fetch_row;
 use crate::bssn::{Problem, Update};
 use crate::cpu::boundary::{Boundary, Wave};
 use crate::cpu::stage::{Slope, take_stage};
@@ -22,14 +23,15 @@ pub fn advance<'a>(
     problem: &Problem,
     inputs: Inputs,
     update: &Update,
-    sum: Vec<&'a mut [f64]>,
-    output: Vec<&'a mut [f64]>,
+    mut sum: Vec<&'a mut [f64]>,
+    mut output: Vec<&'a mut [f64]>,
 ) -> Result {
     let Problem { grid, physics } = problem;
     let count = physics.matter.fields();
     let chain = Chain::new(isa, problem, inputs, &Step::rates(physics.matter, physics.scheme.gauge));
     let [start, frozen_values] = [update.start, update.frozen_values].map(|state| State::new(state, inputs));
-    let outputs = sum.into_iter().zip(output).take(count).flat_map(<[_; 2]>::from).collect();
+    sum.truncate(count);
+    output.truncate(count);
 
     let faces = update.radiation.map(|radiation| radiation.faces).unwrap_or_default();
     let boundary = Boundary::new(grid, physics.scheme.centring, faces);
@@ -39,8 +41,7 @@ pub fn advance<'a>(
     };
     let (radiated, waves): (Vec<_>, Vec<_>) = (0..count).filter_map(wave).unzip();
 
-    let also_read = [inputs.sources, start.arrays()].concat();
-    inputs.sweep(isa, problem, &also_read).run(outputs, |row, workspace, outputs| {
+    inputs.sweep(isa, problem, start.arrays()).run(sum, output, |row, workspace, outputs| {
         let len = row.points.len();
         chain.evaluate(row, workspace);
         boundary
@@ -48,33 +49,39 @@ pub fn advance<'a>(
         let frozen = update.frozen.stretches(grid.shape, row.start, len);
         dispatch!(isa, |simd| {
             for field in 0..count {
-                if field + 1 < count {
-                    let [algebra, transport] = workspace.rate(field + 1);
-                    let [sum, output] = outputs.pair(field + 1);
-                    for array in [start.along(row, field + 1), algebra, transport, sum, output] {
+                let next = field + 1;
+                if next < count {
+                    let [algebra, transport] = workspace.rate(next);
+                    for array in [start.along(row, next), algebra, transport] {
                         fetch_row(&array[..len]);
                     }
+                    outputs.fetch(next);
+                    outputs.fetch(count + next);
                 }
                 let floor = if field == CHI { update.chi_floor } else { f64::NEG_INFINITY };
-                let (slope, [sum, output]) = (Slope::Apart(workspace.rate(field)), outputs.pair(field));
-                take_stage(
+                let (start, slope) = (start.along(row, field), Slope::Apart(workspace.rate(field)));
+                outputs.with_pair(
                     simd,
-                    update.stage,
-                    update.dt,
-                    floor,
-                    start.along(row, field),
-                    slope,
-                    [sum, output],
+                    field,
+                    #[inline(always)]
+                    |[sum, output]| {
+                        take_stage(simd, update.stage, update.dt, floor, start, slope, [sum, output]);
+                        copy_stretches(&frozen, frozen_values.along(row, field), output);
+                    },
                 );
-                for points in frozen.iter().filter(|points| !points.is_empty()) {
-                    match (&mut output[points.clone()], &frozen_values.along(row, field)[points.clone()]) {
-                        ([point], [value]) => *point = *value,
-                        (stretch, values) => stretch.copy_from_slice(values),
-                    }
-                }
             }
         });
     })
+}
+
+#[inline(always)]
+fn copy_stretches(stretches: &[Range<usize>], source: &[f64], target: &mut [f64]) {
+    for points in stretches.iter().filter(|points| !points.is_empty()) {
+        match (&mut target[points.clone()], &source[points.clone()]) {
+            ([point], [value]) => *point = *value,
+            (stretch, values) => stretch.copy_from_slice(values),
+        }
+    }
 }
 
 /// A state that the update reads.

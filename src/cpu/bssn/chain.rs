@@ -4,11 +4,10 @@ use std::array;
 
 use gridgraft_kernels::bssn::fields::SHIFT;
 use gridgraft_kernels::bssn::{Parameter, Slot, Step, transported};
-use gridgraft_simd::bssn::{RUN, RUNS, Routine, Run, Slots, routine};
+use gridgraft_simd::bssn::{Ahead, RUN, RUNS, Routine, Run, Slots, routine};
 use gridgraft_simd::{Isa, Simd, dispatch};
 
 use super::Inputs;
-use super::ahead::fetch;
 use super::row::{NO_TERM, Row, Workspace};
 use super::stencils::Stencils;
 use super::tile::copy_row;
@@ -46,12 +45,11 @@ impl<'a> Chain<'a> {
         self.stencils.apply(self.isa, row, Some(shift), workspace);
         dispatch!(self.isa, |simd| self.load_inputs(simd, row, &mut workspace.slots));
         // A step takes the whole row, so that its code stays in the cache of decoded instructions.
-        // Each fetches its share of what the stencils have left.
-        let share = row.ahead.count().div_ceil(self.routines.len());
+        let mut ahead = Ahead(row.ahead);
         for routine in &self.routines {
-            fetch(row.ahead.take(share));
-            (routine.run)(self.isa, &workspace.jets, &mut workspace.slots, row.points.len());
+            (routine.run)(self.isa, &workspace.jets, &mut workspace.slots, row.points.len(), &mut ahead);
         }
+        ahead.finish();
         for field in (0..row.count).filter(|field| self.stencils.transported >> field & 1 == 0) {
             workspace.transport[field].fill(Run([NO_TERM; RUN]));
         }

@@ -4,7 +4,8 @@ use gridgraft_kernels::bssn::Slot;
 use gridgraft_kernels::scheme::Scheme;
 use gridgraft_simd::{Isa, dispatch};
 
-use super::row::{Outputs, Row, Workspace};
+use super::outputs::Outputs;
+use super::row::{Row, Workspace};
 use super::stencils::Stencils;
 use super::sweep::Sweep;
 use crate::grid::Grid;
@@ -75,6 +76,15 @@ impl Field<'_> {
         visit: impl Fn(&Row, &mut Workspace, &mut Outputs) + Sync,
     ) -> Result {
         let Self { isa, scheme, grid, values, parity } = *self;
-        Sweep { isa, scheme, grid, fields: &[values], parity: &[parity], also_read: &[] }.run(outputs, visit)
+        let sweep = Sweep {
+            isa,
+            scheme,
+            grid,
+            fields: &[values],
+            parity: &[parity],
+            read_early: &[],
+            read_late: &[],
+        };
+        sweep.run(outputs, vec![], visit)
     }
 }

@@ -7,7 +7,6 @@ use gridgraft_kernels::tensor::pair;
 use gridgraft_simd::bssn::{Jets, Plan, RUN, RUNS, Run, lanes_up_to};
 use gridgraft_simd::{F64, Simd};
 
-use super::ahead::fetch;
 use super::row::{Row, Workspace};
 use super::tile::{FIELD, LENGTH, Plane, ROW};
 
@@ -22,18 +21,11 @@ pub struct Line<'a, const R: usize, const W: usize> {
 
 impl<'a, const R: usize, const W: usize> Line<'a, R, W> {
     /// The value and, if they are `wanted`, the transport and the first and second derivatives along
-    /// each axis. Each run fetches `AHEAD` lines of memory.
+    /// each axis.
     #[inline(always)]
-    pub fn along_axes<S: Simd, const AHEAD: usize>(
-        self,
-        simd: S,
-        workspace: &mut Workspace,
-        wanted: [bool; 3],
-    ) {
+    pub fn along_axes<S: Simd>(self, simd: S, workspace: &mut Workspace, wanted: [bool; 3]) {
         let (taps, plans, len) = (self.taps(simd), self.row.plans, self.row.points.len());
-        let mut ahead = self.row.ahead.take(AHEAD * plans.len()).as_chunks::<AHEAD>().0.iter();
         for run in 0..plans.len().min(RUNS) {
-            ahead.next().inspect(|&lines| fetch(lines));
             for lane in lanes_up_to::<S>(len - RUN * run) {
                 let x = RUN * run + lane;
                 let centre = taps.at(x, [0; 3]);

@@ -4,16 +4,18 @@
 //! loops fill the slots of values and derivatives, and the printed steps then work on the slots.
 
 mod advance;
-mod ahead;
 mod chain;
 pub mod differences;
 mod line;
+mod outputs;
 mod plans;
 mod row;
+mod scratch;
 mod stencils;
 mod sweep;
 mod tasks;
 mod tile;
+mod wishes;
 
 use gridgraft_kernels::bssn::fields::PARITY;
 use gridgraft_kernels::bssn::{Slot, Step};
@@ -35,14 +37,15 @@ pub struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    fn sweep(self, isa: Isa, problem: &'a Problem, also_read: &'a [&'a [f64]]) -> Sweep<'a> {
+    fn sweep(self, isa: Isa, problem: &'a Problem, read_late: &'a [&'a [f64]]) -> Sweep<'a> {
         Sweep {
             isa,
             scheme: problem.physics.scheme,
             grid: &problem.grid,
             fields: self.state,
             parity: &PARITY,
-            also_read,
+            read_early: self.sources,
+            read_late,
         }
     }
 }
@@ -57,7 +60,7 @@ pub fn evaluate(
     outputs: Vec<&mut [f64]>,
 ) -> Result {
     let chain = Chain::new(isa, problem, inputs, steps);
-    inputs.sweep(isa, problem, inputs.sources).run(outputs, |row, workspace, outputs| {
+    inputs.sweep(isa, problem, &[]).run(vec![], outputs, |row, workspace, outputs| {
         chain.evaluate(row, workspace);
         dispatch!(isa, |simd| outputs.write(simd, workspace, &results));
     })

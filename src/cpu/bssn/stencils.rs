@@ -61,21 +61,21 @@ impl Stencils {
         for field in 0..row.count {
             let wanted = [self.transported, self.first, self.second].map(|mask| mask >> field & 1 != 0);
             let line = Line::<R, W> { row, field, scale: &self.scale };
-            // The usual cases get loops of their own. Longer loops fetch more lines ahead.
+            // The usual cases get loops of their own.
             match wanted {
                 [true, true, true] => {
-                    dispatch!(isa, |simd| line.along_axes::<_, 4>(simd, workspace, [true, true, true]))
+                    dispatch!(isa, |simd| line.along_axes(simd, workspace, [true, true, true]))
                 }
                 [true, true, false] => {
-                    dispatch!(isa, |simd| line.along_axes::<_, 3>(simd, workspace, [true, true, false]))
+                    dispatch!(isa, |simd| line.along_axes(simd, workspace, [true, true, false]))
                 }
                 [true, false, false] => {
-                    dispatch!(isa, |simd| line.along_axes::<_, 2>(simd, workspace, [true, false, false]))
+                    dispatch!(isa, |simd| line.along_axes(simd, workspace, [true, false, false]))
                 }
                 [false, true, false] => {
-                    dispatch!(isa, |simd| line.along_axes::<_, 2>(simd, workspace, [false, true, false]))
+                    dispatch!(isa, |simd| line.along_axes(simd, workspace, [false, true, false]))
                 }
-                other => dispatch!(isa, |simd| line.along_axes::<_, 2>(simd, workspace, other)),
+                other => dispatch!(isa, |simd| line.along_axes(simd, workspace, other)),
             }
             if wanted[2] {
                 dispatch!(isa, |simd| line.across_axes(simd, workspace));

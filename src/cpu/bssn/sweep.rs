@@ -13,12 +13,14 @@ use gridgraft_simd::bssn::{RUN, RUNS};
 use gridgraft_simd::{Isa, dispatch};
 use parking_lot::Mutex;
 
-use super::ahead::Wishes;
+use super::outputs::{Outputs, Writer};
 use super::plans::{Kind, Plans, Room};
-use super::row::{Outputs, Row, Workspace};
+use super::row::{Row, Workspace};
+use super::scratch::Scratch;
 use super::tasks::{Division, Task, cut};
 use super::tile::{BAND, LENGTH, Plane, Tile};
-use crate::cpu::{HostBuffer, l2_cache_bytes};
+use super::wishes::Wishes;
+use crate::cpu::l2_cache_bytes;
 use crate::grid::Grid;
 use crate::runtime::{Result, threads};
 
@@ -29,55 +31,35 @@ pub struct Sweep<'a> {
     pub grid: &'a Grid,
     pub fields: &'a [&'a [f64]],
     pub parity: &'a [[f64; 3]],
-    /// Other arrays that the visitor reads at each point.
-    pub also_read: &'a [&'a [f64]],
-}
-
-/// The memory of one thread, which is kept between sweeps.
-struct Scratch {
-    /// The workspace, and then the ring of planes.
-    memory: HostBuffer,
-    plans: Plans,
-}
-
-static SCRATCHES: Mutex<Vec<Scratch>> = Mutex::new(Vec::new());
-
-impl Scratch {
-    fn take(planes: usize) -> Result<Self> {
-        let len = (size_of::<Workspace>() + planes * size_of::<Plane>()) / size_of::<f64>();
-        let kept = SCRATCHES.lock().pop().filter(|kept| kept.memory.len() >= len);
-        kept.map_or_else(|| Ok(Self { memory: HostBuffer::new(len)?, plans: Plans::default() }), Ok)
-    }
-
-    fn keep(mut self) {
-        self.plans.trim();
-        SCRATCHES.lock().push(self);
-    }
-
-    fn parts(&mut self) -> (&mut Workspace, &mut [Plane], &mut Plans) {
-        let (workspace, planes) =
-            bytemuck::cast_slice_mut::<_, u8>(&mut self.memory).split_at_mut(size_of::<Workspace>());
-        (bytemuck::from_bytes_mut(workspace), bytemuck::cast_slice_mut(planes), &mut self.plans)
-    }
+    /// Other arrays that the visitor reads at each point, before its printed steps.
+    pub read_early: &'a [&'a [f64]],
+    /// Those that it reads after them.
+    pub read_late: &'a [&'a [f64]],
 }
 
 impl Sweep<'_> {
     /// Calls `visit` on every row, from several threads. It fails only before the first call.
-    pub fn run(
+    ///
+    /// The visitor's outputs are `updated`, which it may read, and then `written`, which it may not.
+    pub fn run<'a>(
         &self,
-        outputs: Vec<&mut [f64]>,
+        updated: Vec<&'a mut [f64]>,
+        written: Vec<&'a mut [f64]>,
         visit: impl Fn(&Row, &mut Workspace, &mut Outputs) + Sync,
     ) -> Result {
         let (shape, padding, [length, band]) = (self.grid.shape, 2 * self.span(), self.tile_size());
+        let (counts, outputs) =
+            ([updated.len(), written.len()], updated.into_iter().chain(written).collect());
         let tasks = Division { shape, threads: threads::count(), band, padding }.tasks(outputs);
         let workers = threads::count().min(tasks.len());
         let mut scratches = (0..workers).map(|_| Scratch::take(padding + 1)).collect::<Result<Vec<_>>>()?;
         let queue = Mutex::new(tasks.into_iter());
         threads::for_each(&mut scratches, |scratch| {
+            let (mut writer, nx) = (Writer::new(counts, shape.points()), shape.extents()[0]);
             for mut task in std::iter::from_fn(|| queue.lock().next()) {
-                let nx = shape.extents()[0];
                 for runs in cut(nx.div_ceil(RUN), nx.div_ceil(length)) {
-                    self.march(RUN * runs.start..nx.min(RUN * runs.end), &mut task, scratch, &visit);
+                    let x = RUN * runs.start..nx.min(RUN * runs.end);
+                    self.march(x, &mut task, scratch, &mut writer, &visit);
                 }
             }
         });
@@ -90,6 +72,7 @@ impl Sweep<'_> {
         x: Range<usize>,
         task: &mut Task,
         scratch: &mut Scratch,
+        writer: &mut Writer,
         visit: impl Fn(&Row, &mut Workspace, &mut Outputs),
     ) {
         let Self { isa, scheme, fields, parity, .. } = *self;
@@ -105,8 +88,9 @@ impl Sweep<'_> {
 
         let along_x: Vec<_> =
             x.clone().step_by(RUN).map(|first| array::from_fn(|lane| self.room(0, first + lane))).collect();
-        let (mut planned, mut wishes) = (BTreeMap::new(), Wishes::default());
         let outputs_per_plane = task.outputs.len() / task.z.len();
+        let mut wishes = Wishes::new(outputs_per_plane + self.read_early.len() + self.read_late.len());
+        let mut planned = BTreeMap::new();
         for (k, bands) in task.z.clone().zip(task.outputs.chunks_mut(outputs_per_plane)) {
             fill(ring, tile.rows(k + depth - 1, &task.z), k + depth - 1);
             // Any plane will do for one that has no weight.
@@ -121,15 +105,10 @@ impl Sweep<'_> {
                 let from = |first: usize| first..first + x.len();
                 let (points, in_band) = (from(shape.index(start)), from(shape.index([x.start, row, 0])));
 
-                // While its stencils are taken, each row asks for what it will read and write after them.
-                // The hardware can follow a single field.
-                wishes.start(bands.len() + self.also_read.len());
-                if fields.len() > 1 {
-                    dispatch!(isa, |_simd| {
-                        wishes.add(self.also_read.iter().copied(), points.start, x.len());
-                        wishes.add(bands.iter().map(|band| &**band), in_band.start, x.len());
-                    });
-                }
+                let mut outputs = Outputs { bands, points: in_band, writer };
+                let next =
+                    if j + 1 < task.y.end { [x.start, j + 1, k] } else { [x.start, task.y.start, k + 1] };
+                self.wish(&mut wishes, &points, &outputs, shape.index(next));
 
                 let plans: [_; RUNS] = array::from_fn(|run| plans.get(numbers[run]));
                 let row = Row {
@@ -142,10 +121,23 @@ impl Sweep<'_> {
                     on_top: j + 1 == shape.extents()[1] || k + 1 == shape.extents()[2],
                     pitch: tile.pitch(),
                     plans: &plans[..along_x.len()],
-                    ahead: wishes.ahead(),
+                    ahead: wishes.lines(),
                 };
-                visit(&row, workspace, &mut Outputs { bands, points: in_band });
+                visit(&row, workspace, &mut outputs);
             }
+        }
+    }
+
+    /// Lists the memory that is used between the steps of the row at `points` and those of the row that
+    /// starts at `next`. The hardware can follow a single field.
+    fn wish(&self, wishes: &mut Wishes, points: &Range<usize>, outputs: &Outputs, next: usize) {
+        wishes.clear();
+        if self.fields.len() > 1 {
+            dispatch!(self.isa, |_simd| {
+                wishes.add(self.read_late, points.start, points.len());
+                outputs.wish(wishes);
+                wishes.add(self.read_early, next, points.len());
+            });
         }
     }
 

@@ -10,9 +10,8 @@ use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::bssn::stencil::{TAPS, overruns, span};
 use gridgraft_kernels::scheme::Scheme;
 use gridgraft_simd::bssn::{RUN, RUNS, lanes};
-use gridgraft_simd::{F64, Simd};
+use gridgraft_simd::{F64, Simd, prefetch};
 
-use crate::cpu::prefetch;
 use crate::grid::Shape;
 
 /// The most points of a tile along x.

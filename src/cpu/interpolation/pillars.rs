@@ -1,7 +1,7 @@
 //! The sum along z, which is the one pass that reads the field itself.
 
 use gridgraft_kernels::scheme::Centring;
-use gridgraft_simd::{F64, Simd};
+use gridgraft_simd::{F64, Simd, prefetch};
 
 use super::{Source, fold};
 
@@ -49,6 +49,6 @@ impl<'a, S: Simd, const N: usize> Pillars<'a, S, N> {
     /// Hints that the value `at` places on from the start of the last plane will soon be read.
     #[inline(always)]
     pub fn prefetch(&self, at: usize) {
-        crate::cpu::prefetch::<2>(self.planes[self.count - 1].as_ptr().wrapping_add(at));
+        prefetch::<2>(self.planes[self.count - 1].as_ptr().wrapping_add(at));
     }
 }
