@@ -51,10 +51,7 @@ pub fn advance<'a>(
             for field in 0..count {
                 let next = field + 1;
                 if next < count {
-                    let [algebra, transport] = workspace.rate(next);
-                    for array in [start.along(row, next), algebra, transport] {
-                        fetch_row(&array[..len]);
-                    }
+                    fetch_row(start.along(row, next));
                     outputs.fetch(next);
                     outputs.fetch(count + next);
                 }

@@ -14,7 +14,7 @@ use crate::cpu::copy::copy_in_runs;
 use crate::cpu::stream::Streamer;
 
 /// Results of more bytes than this are written past the cache, which could not keep them anyway.
-const MOST_CACHED_BYTES: usize = 64 << 20;
+const MOST_CACHED_BYTES: usize = 32 << 20;
 
 /// How one thread writes a sweep's outputs. They are complete once it is dropped.
 pub struct Writer {
