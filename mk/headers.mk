@@ -1,4 +1,4 @@
-# The C headers in include/, which tools/headers generates from src/abi and the field tables.
+# The C headers in include/, which tools/headers generates from src and the field tables.
 
 HEADER_TOOL := --manifest-path tools/headers/Cargo.toml --target-dir $(BUILD)/headers
 GENERATE_HEADERS = $(CARGO) run --quiet --locked $(HEADER_TOOL) --

@@ -1,16 +1,20 @@
 //! Drop-in CUDA and SIMD kernels for legacy simulation codes.
 //!
-//! The product is the set of C symbols in [`abi`]. The Rust items are public for the tests and the
+//! The product is the C symbols of each host's folder. The Rust items are public for the tests and the
 //! command-line tool only, and may change. `docs/architecture.md` is the map.
+
+// The signatures are the legacy codes' own.
+#![allow(clippy::too_many_arguments)]
 
 pub mod abi;
 #[cfg(feature = "bssn")]
-pub mod bssn;
-pub mod cpu;
-pub mod cuda;
-pub mod grid;
-#[cfg(feature = "amss-resident")]
-pub mod resident;
-pub mod runtime;
+pub mod amss;
+#[cfg(feature = "wormhole")]
+pub mod cuwh;
+#[cfg(feature = "gradients")]
+pub mod gbs;
+#[cfg(feature = "weno")]
+pub mod hypar;
+pub mod support;
 #[cfg(feature = "shallow-water")]
-pub mod shallow_water;
+pub mod swerve;

@@ -6,10 +6,9 @@ use std::ffi::{CStr, c_int, c_void};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::{ptr, slice, thread};
 
-use gridgraft::abi::shallow_water::gridgraft_shallow_water_run;
-use gridgraft::error;
-use gridgraft::runtime::{Result, last_error};
-use gridgraft::shallow_water::{self, Extents, Parameters, Problem, Ranks, Snapshots};
+use gridgraft::swerve::symbols::gridgraft_shallow_water_run;
+use gridgraft::swerve::{self, Extents, Parameters, Problem, Ranks, Snapshots};
+use gridgraft_runtime::{Result, error, last_error};
 
 type Cell = [f32; 4];
 
@@ -282,7 +281,7 @@ fn on_ranks(sea: &Sea, size: usize, steps: usize, bad_step: Option<usize>) -> Ve
         let take =
             &mut |step, _: &[f32]| if Some(step) == bad_step { Err(error!("disk full")) } else { Ok(()) };
         let snapshots = Some(Snapshots { every: 2, take });
-        shallow_water::run(&problem, state.as_flattened_mut(), steps, snapshots, Some(&rank)).map(|()| state)
+        swerve::run(&problem, state.as_flattened_mut(), steps, snapshots, Some(&rank)).map(|()| state)
     };
     thread::scope(|scope| {
         let threads = Vec::from_iter(ranks.into_iter().map(|rank| scope.spawn(move || run(rank))));

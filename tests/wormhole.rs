@@ -7,9 +7,9 @@ use std::f64::consts::PI;
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
-use gridgraft::abi::wormhole::{compute_wh, curk4};
-use gridgraft::runtime::{last_error, set_error_handler};
+use gridgraft::cuwh::symbols::{compute_wh, curk4};
 use gridgraft_kernels::wormhole::Ray;
+use gridgraft_runtime::{last_error, set_error_handler};
 
 const THROAT: [f32; 3] = [0.5, 2.0, 0.6];
 /// A throat so long that no ray leaves it. Its spheres all have radius 2.

@@ -11,6 +11,28 @@
 extern "C" {
 #endif // __cplusplus
 
+// Sets `rhs` to the rate of `f` as an outgoing spherical wave, on the faces of the block that lie on
+// the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void sommerfeld_routbam_(const int *ex, const double *x, const double *y, const double *z,
+    const double *xmin, const double *ymin, const double *zmin, const double *xmax, const double *ymax,
+    const double *zmax, double *rhs, const double *f, const double *speed, const double *soa,
+    const int *symmetry);
+
+// Sets `f` on the faces of the block that lie on the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
+//
+// Mode 1 copies `f0`. Any other mode follows an outgoing light ray back by `dt`, and interpolates
+// `f0` there. `chi` and `lap` are stored minus 1.
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void sommerfeld_rout_(const int *ex, const double *x, const double *y, const double *z, const double *xmin,
+    const double *ymin, const double *zmin, const double *xmax, const double *ymax, const double *zmax,
+    const double *dt, const double *chi, const double *lap, const double *f0, double *f, const double *soa,
+    const int *symmetry, const int *mode);
+
 // Writes the first derivatives of `f`. `sx`, `sy` and `sz` are its signs under the mirrors.
 //
 // Requires:
@@ -41,28 +63,6 @@ void lopsided_(const int *ex, const double *x, const double *y, const double *z,
 // The arrays have the sizes that `ex` implies. `soa` holds the three signs of `f`.
 void kodis_(const int *ex, const double *x, const double *y, const double *z, const double *f, double *rhs,
     const double *soa, const int *symmetry, const double *eps);
-
-// Sets `rhs` to the rate of `f` as an outgoing spherical wave, on the faces of the block that lie on
-// the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
-//
-// Requires:
-// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
-void sommerfeld_routbam_(const int *ex, const double *x, const double *y, const double *z,
-    const double *xmin, const double *ymin, const double *zmin, const double *xmax, const double *ymax,
-    const double *zmax, double *rhs, const double *f, const double *speed, const double *soa,
-    const int *symmetry);
-
-// Sets `f` on the faces of the block that lie on the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
-//
-// Mode 1 copies `f0`. Any other mode follows an outgoing light ray back by `dt`, and interpolates
-// `f0` there. `chi` and `lap` are stored minus 1.
-//
-// Requires:
-// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
-void sommerfeld_rout_(const int *ex, const double *x, const double *y, const double *z, const double *xmin,
-    const double *ymin, const double *zmin, const double *xmax, const double *ymax, const double *zmax,
-    const double *dt, const double *chi, const double *lap, const double *f0, double *f, const double *soa,
-    const int *symmetry, const int *mode);
 
 // Interpolates `f` to the point (px, py, pz), with `order` Lagrange nodes on each axis, up to 16.
 //

@@ -19,26 +19,6 @@
 extern "C" {
 #endif // __cplusplus
 
-// The line that this thread's latest failed call printed, or "" if none has failed.
-//
-// A call that succeeds does not clear it. It is valid until this thread's next failure.
-const char *gridgraft_last_error(void);
-
-// Sets what is called, in place of ending the process, when a symbol with no status fails.
-//
-// The handler runs on the thread that failed, with no lock held, after the line is printed. If it
-// returns, so does the failed call, having written nothing. NULL restores the default.
-void gridgraft_set_error_handler(void (*handler)(const char *message));
-
-// The library's version, as "major.minor.patch".
-const char *gridgraft_version(void);
-
-// Where this process's work runs, such as "cpu (avx2, threads: 8)" or "cuda (GPU 0, NVIDIA H100, sm_90)".
-//
-// This makes the choice if no call has yet, so it may start CUDA. If the settings cannot be met, it
-// prints why and returns "none". The string is never freed.
-const char *gridgraft_backend(void);
-
 // Returns a "device buffer" of `doubles` doubles with any content, or null if there is no room.
 //
 // It is device memory on the CUDA back end, and host memory on the CPU.
@@ -99,23 +79,6 @@ int gridgraft_bssn_constraint_norms(void *block_tag, double *const *state_host_k
 // Returns 0, or 1 if a GRIDGRAFT_ variable or an earlier call has made another choice.
 int gridgraft_amss_configure(int width, int gauge, int vertex);
 
-// Takes `nt` steps of multilayer shallow water, in place. Returns 0 on success.
-//
-// `nx` and `ny` count `ng` ghost cells on each side, and `ng` is at least 2. Layer 0 is on top.
-// With `burning`, the heating rate comes from the depth, and the values of `q` are not read.
-//
-// `snapshot` may be null. It is called on this thread at step 0 and after every `dprint` steps, with
-// the whole state, which is valid until it returns.
-//
-// Requires:
-// The arrays are in host memory, in C order: `state[ny][nx][nlayers][4]` holds D, Sx, Sy and zeta,
-// `beta[ny][nx][2]` the shift, `gamma_up[2][2]` the inverse metric, `rho[nlayers]` the densities,
-// and `q[ny][nx][nlayers]` the heating rate. `snapshot` must return, and leave them as they are.
-int gridgraft_shallow_water_run(float *state, const float *beta, const float *gamma_up, const float *rho,
-    const float *q, int nx, int ny, int nlayers, int ng, int nt, float dx, float dy, float dt, float alpha,
-    float mu, int burning, int dprint, void (*snapshot)(void *user, int step, const float *state),
-    void *user);
-
 // Computes the WENO5 weights of `f` and `u` at every face along `dir`. Returns 0 on success.
 //
 // The grid has `ndims` (1 to 3) extents in `dim`, the first fastest, and `ghosts` (3 or more) further
@@ -135,6 +98,43 @@ int gridgraft_shallow_water_run(float *state, const float *beta, const float *ga
 int gridgraft_weno5_weights(int ndims, const int *dim, int ghosts, int nvars, int dir, int layout,
     int scheme, double eps, int crweno, int low_end, int high_end, const double *f, const double *u,
     double *w1, double *w2, double *w3, int64_t offset, int64_t size);
+
+// The line that this thread's latest failed call printed, or "" if none has failed.
+//
+// A call that succeeds does not clear it. It is valid until this thread's next failure.
+const char *gridgraft_last_error(void);
+
+// Sets what is called, in place of ending the process, when a symbol with no status fails.
+//
+// The handler runs on the thread that failed, with no lock held, after the line is printed. If it
+// returns, so does the failed call, having written nothing. NULL restores the default.
+void gridgraft_set_error_handler(void (*handler)(const char *message));
+
+// The library's version, as "major.minor.patch".
+const char *gridgraft_version(void);
+
+// Where this process's work runs, such as "cpu (avx2, threads: 8)" or "cuda (GPU 0, NVIDIA H100, sm_90)".
+//
+// This makes the choice if no call has yet, so it may start CUDA. If the settings cannot be met, it
+// prints why and returns "none". The string is never freed.
+const char *gridgraft_backend(void);
+
+// Takes `nt` steps of multilayer shallow water, in place. Returns 0 on success.
+//
+// `nx` and `ny` count `ng` ghost cells on each side, and `ng` is at least 2. Layer 0 is on top.
+// With `burning`, the heating rate comes from the depth, and the values of `q` are not read.
+//
+// `snapshot` may be null. It is called on this thread at step 0 and after every `dprint` steps, with
+// the whole state, which is valid until it returns.
+//
+// Requires:
+// The arrays are in host memory, in C order: `state[ny][nx][nlayers][4]` holds D, Sx, Sy and zeta,
+// `beta[ny][nx][2]` the shift, `gamma_up[2][2]` the inverse metric, `rho[nlayers]` the densities,
+// and `q[ny][nx][nlayers]` the heating rate. `snapshot` must return, and leave them as they are.
+int gridgraft_shallow_water_run(float *state, const float *beta, const float *gamma_up, const float *rho,
+    const float *q, int nx, int ny, int nlayers, int ng, int nt, float dx, float dy, float dt, float alpha,
+    float mu, int burning, int dprint, void (*snapshot)(void *user, int step, const float *state),
+    void *user);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -15,16 +15,12 @@ module gridgraft
    private
 
    public :: gridgraft_string
-   public :: gridgraft_last_error
-   public :: gridgraft_set_error_handler
-   public :: gridgraft_version
-   public :: gridgraft_backend
+   public :: sommerfeld_routbam
+   public :: sommerfeld_rout
    public :: fderivs
    public :: fdderivs
    public :: lopsided
    public :: kodis
-   public :: sommerfeld_routbam
-   public :: sommerfeld_rout
    public :: global_interp
    public :: rungekutta4_rout
    public :: rungekutta4_scalar
@@ -107,8 +103,12 @@ module gridgraft
    public :: gradpar_fd4_cuda
    public :: synchronize_cuda_device
    public :: init_which_grad
-   public :: gridgraft_shallow_water_run
    public :: gridgraft_weno5_weights
+   public :: gridgraft_last_error
+   public :: gridgraft_set_error_handler
+   public :: gridgraft_version
+   public :: gridgraft_backend
+   public :: gridgraft_shallow_water_run
 
    !> The index of each field in a state, from 0, and the number of fields with each matter model.
    integer(c_int), parameter, public :: gridgraft_bssn_chi = 0
@@ -167,37 +167,38 @@ module gridgraft
          1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0], [32])
 
    interface
-      !> The line that this thread's latest failed call printed, or "" if none has failed.
+      !> Sets `rhs` to the rate of `f` as an outgoing spherical wave, on the faces of the block that lie on
+      !> the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
       !>
-      !> A call that succeeds does not clear it. It is valid until this thread's next failure.
-      function gridgraft_last_error() result(returned) bind(c, name="gridgraft_last_error")
+      !> Requires:
+      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      subroutine sommerfeld_routbam(ex, x, y, z, xmin, ymin, zmin, xmax, ymax, zmax, rhs, f, speed, soa, &
+            symmetry) bind(c, name="sommerfeld_routbam_")
          import
-         type(c_ptr) :: returned
-      end function
-
-      !> Sets what is called, in place of ending the process, when a symbol with no status fails.
-      !>
-      !> The handler runs on the thread that failed, with no lock held, after the line is printed. If it
-      !> returns, so does the failed call, having written nothing. NULL restores the default.
-      subroutine gridgraft_set_error_handler(handler) bind(c, name="gridgraft_set_error_handler")
-         import
-         type(c_funptr), value :: handler
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), xmin, ymin, zmin, xmax, ymax, zmax
+         real(c_double), intent(inout) :: rhs(*)
+         real(c_double), intent(in) :: f(*), speed, soa(*)
+         integer(c_int), intent(in) :: symmetry
       end subroutine
 
-      !> The library's version, as "major.minor.patch".
-      function gridgraft_version() result(returned) bind(c, name="gridgraft_version")
-         import
-         type(c_ptr) :: returned
-      end function
-
-      !> Where this process's work runs, such as "cpu (avx2, threads: 8)" or "cuda (GPU 0, NVIDIA H100, sm_90)".
+      !> Sets `f` on the faces of the block that lie on the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
       !>
-      !> This makes the choice if no call has yet, so it may start CUDA. If the settings cannot be met, it
-      !> prints why and returns "none". The string is never freed.
-      function gridgraft_backend() result(returned) bind(c, name="gridgraft_backend")
+      !> Mode 1 copies `f0`. Any other mode follows an outgoing light ray back by `dt`, and interpolates
+      !> `f0` there. `chi` and `lap` are stored minus 1.
+      !>
+      !> Requires:
+      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      subroutine sommerfeld_rout(ex, x, y, z, xmin, ymin, zmin, xmax, ymax, zmax, dt, chi, lap, f0, f, soa, &
+            symmetry, mode) bind(c, name="sommerfeld_rout_")
          import
-         type(c_ptr) :: returned
-      end function
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), xmin, ymin, zmin, xmax, ymax, zmax, dt, chi(*), &
+               lap(*), f0(*)
+         real(c_double), intent(inout) :: f(*)
+         real(c_double), intent(in) :: soa(*)
+         integer(c_int), intent(in) :: symmetry, mode
+      end subroutine
 
       !> Writes the first derivatives of `f`. `sx`, `sy` and `sz` are its signs under the mirrors.
       !>
@@ -252,39 +253,6 @@ module gridgraft
          real(c_double), intent(in) :: soa(*)
          integer(c_int), intent(in) :: symmetry
          real(c_double), intent(in) :: eps
-      end subroutine
-
-      !> Sets `rhs` to the rate of `f` as an outgoing spherical wave, on the faces of the block that lie on
-      !> the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
-      !>
-      !> Requires:
-      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
-      subroutine sommerfeld_routbam(ex, x, y, z, xmin, ymin, zmin, xmax, ymax, zmax, rhs, f, speed, soa, &
-            symmetry) bind(c, name="sommerfeld_routbam_")
-         import
-         integer(c_int), intent(in) :: ex(*)
-         real(c_double), intent(in) :: x(*), y(*), z(*), xmin, ymin, zmin, xmax, ymax, zmax
-         real(c_double), intent(inout) :: rhs(*)
-         real(c_double), intent(in) :: f(*), speed, soa(*)
-         integer(c_int), intent(in) :: symmetry
-      end subroutine
-
-      !> Sets `f` on the faces of the block that lie on the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
-      !>
-      !> Mode 1 copies `f0`. Any other mode follows an outgoing light ray back by `dt`, and interpolates
-      !> `f0` there. `chi` and `lap` are stored minus 1.
-      !>
-      !> Requires:
-      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
-      subroutine sommerfeld_rout(ex, x, y, z, xmin, ymin, zmin, xmax, ymax, zmax, dt, chi, lap, f0, f, soa, &
-            symmetry, mode) bind(c, name="sommerfeld_rout_")
-         import
-         integer(c_int), intent(in) :: ex(*)
-         real(c_double), intent(in) :: x(*), y(*), z(*), xmin, ymin, zmin, xmax, ymax, zmax, dt, chi(*), &
-               lap(*), f0(*)
-         real(c_double), intent(inout) :: f(*)
-         real(c_double), intent(in) :: soa(*)
-         integer(c_int), intent(in) :: symmetry, mode
       end subroutine
 
       !> Interpolates `f` to the point (px, py, pz), with `order` Lagrange nodes on each axis, up to 16.
@@ -1554,32 +1522,6 @@ module gridgraft
          import
       end subroutine
 
-      !> Takes `nt` steps of multilayer shallow water, in place. Returns 0 on success.
-      !>
-      !> `nx` and `ny` count `ng` ghost cells on each side, and `ng` is at least 2. Layer 0 is on top.
-      !> With `burning`, the heating rate comes from the depth, and the values of `q` are not read.
-      !>
-      !> `snapshot` may be null. It is called on this thread at step 0 and after every `dprint` steps, with
-      !> the whole state, which is valid until it returns.
-      !>
-      !> Requires:
-      !> The arrays are in host memory, in C order: `state[ny][nx][nlayers][4]` holds D, Sx, Sy and zeta,
-      !> `beta[ny][nx][2]` the shift, `gamma_up[2][2]` the inverse metric, `rho[nlayers]` the densities,
-      !> and `q[ny][nx][nlayers]` the heating rate. `snapshot` must return, and leave them as they are.
-      function gridgraft_shallow_water_run(state, beta, gamma_up, rho, q, nx, ny, nlayers, ng, nt, dx, dy, &
-            dt, alpha, mu, burning, dprint, snapshot, user) result(returned) &
-            bind(c, name="gridgraft_shallow_water_run")
-         import
-         real(c_float), intent(inout) :: state(*)
-         real(c_float), intent(in) :: beta(*), gamma_up(*), rho(*), q(*)
-         integer(c_int), value :: nx, ny, nlayers, ng, nt
-         real(c_float), value :: dx, dy, dt, alpha, mu
-         integer(c_int), value :: burning, dprint
-         type(c_funptr), value :: snapshot
-         type(c_ptr), value :: user
-         integer(c_int) :: returned
-      end function
-
       !> Computes the WENO5 weights of `f` and `u` at every face along `dir`. Returns 0 on success.
       !>
       !> The grid has `ndims` (1 to 3) extents in `dim`, the first fastest, and `ghosts` (3 or more) further
@@ -1608,6 +1550,64 @@ module gridgraft
          real(c_double), intent(in) :: f(*), u(*)
          real(c_double), intent(inout) :: w1(*), w2(*), w3(*)
          integer(c_int64_t), value :: offset, size
+         integer(c_int) :: returned
+      end function
+
+      !> The line that this thread's latest failed call printed, or "" if none has failed.
+      !>
+      !> A call that succeeds does not clear it. It is valid until this thread's next failure.
+      function gridgraft_last_error() result(returned) bind(c, name="gridgraft_last_error")
+         import
+         type(c_ptr) :: returned
+      end function
+
+      !> Sets what is called, in place of ending the process, when a symbol with no status fails.
+      !>
+      !> The handler runs on the thread that failed, with no lock held, after the line is printed. If it
+      !> returns, so does the failed call, having written nothing. NULL restores the default.
+      subroutine gridgraft_set_error_handler(handler) bind(c, name="gridgraft_set_error_handler")
+         import
+         type(c_funptr), value :: handler
+      end subroutine
+
+      !> The library's version, as "major.minor.patch".
+      function gridgraft_version() result(returned) bind(c, name="gridgraft_version")
+         import
+         type(c_ptr) :: returned
+      end function
+
+      !> Where this process's work runs, such as "cpu (avx2, threads: 8)" or "cuda (GPU 0, NVIDIA H100, sm_90)".
+      !>
+      !> This makes the choice if no call has yet, so it may start CUDA. If the settings cannot be met, it
+      !> prints why and returns "none". The string is never freed.
+      function gridgraft_backend() result(returned) bind(c, name="gridgraft_backend")
+         import
+         type(c_ptr) :: returned
+      end function
+
+      !> Takes `nt` steps of multilayer shallow water, in place. Returns 0 on success.
+      !>
+      !> `nx` and `ny` count `ng` ghost cells on each side, and `ng` is at least 2. Layer 0 is on top.
+      !> With `burning`, the heating rate comes from the depth, and the values of `q` are not read.
+      !>
+      !> `snapshot` may be null. It is called on this thread at step 0 and after every `dprint` steps, with
+      !> the whole state, which is valid until it returns.
+      !>
+      !> Requires:
+      !> The arrays are in host memory, in C order: `state[ny][nx][nlayers][4]` holds D, Sx, Sy and zeta,
+      !> `beta[ny][nx][2]` the shift, `gamma_up[2][2]` the inverse metric, `rho[nlayers]` the densities,
+      !> and `q[ny][nx][nlayers]` the heating rate. `snapshot` must return, and leave them as they are.
+      function gridgraft_shallow_water_run(state, beta, gamma_up, rho, q, nx, ny, nlayers, ng, nt, dx, dy, &
+            dt, alpha, mu, burning, dprint, snapshot, user) result(returned) &
+            bind(c, name="gridgraft_shallow_water_run")
+         import
+         real(c_float), intent(inout) :: state(*)
+         real(c_float), intent(in) :: beta(*), gamma_up(*), rho(*), q(*)
+         integer(c_int), value :: nx, ny, nlayers, ng, nt
+         real(c_float), value :: dx, dy, dt, alpha, mu
+         integer(c_int), value :: burning, dprint
+         type(c_funptr), value :: snapshot
+         type(c_ptr), value :: user
          integer(c_int) :: returned
       end function
    end interface

@@ -3,8 +3,7 @@
 use std::ffi::c_int;
 use std::ops::RangeInclusive;
 
-use crate::error;
-use crate::runtime::Result;
+use gridgraft_runtime::{Result, error};
 
 /// Refuses a number outside `range`.
 #[inline]

@@ -3,8 +3,7 @@
 use std::fmt::Display;
 use std::slice;
 
-use crate::runtime::{Error, Result};
-use crate::{ensure, error};
+use gridgraft_runtime::{Error, Result, ensure, error};
 
 /// Refuses a pointer that is null or misaligned.
 #[inline]

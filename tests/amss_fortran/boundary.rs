@@ -1,4 +1,4 @@
-use gridgraft::abi::amss_fortran::boundary::{sommerfeld_rout_, sommerfeld_routbam_};
+use gridgraft::amss::symbols::fortran::boundary::{sommerfeld_rout_, sommerfeld_routbam_};
 
 use crate::host::*;
 

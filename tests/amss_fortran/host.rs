@@ -5,9 +5,10 @@ use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char};
 use std::{array, thread};
 
-use gridgraft::abi::support::gridgraft_set_error_handler;
-use gridgraft::runtime::{entry, scheme};
+use gridgraft::amss::scheme::scheme;
+use gridgraft::support::gridgraft_set_error_handler;
 use gridgraft_kernels::scheme::Centring;
+use gridgraft_runtime::entry;
 
 use crate::schemes::{every_stencil, in_each};
 

@@ -1,4 +1,4 @@
-use gridgraft::abi::amss_fortran::point::global_interp_;
+use gridgraft::amss::symbols::fortran::point::global_interp_;
 
 use crate::host::*;
 

@@ -1,7 +1,7 @@
 use std::{array, ptr};
 
-use gridgraft::abi::amss_fortran::pointwise::*;
-use gridgraft::cpu::pointwise::enforce;
+use gridgraft::amss::symbols::fortran::pointwise::*;
+use gridgraft_engine::cpu::pointwise::enforce;
 use gridgraft_simd::Isa;
 
 use crate::host::*;

@@ -1,7 +1,9 @@
 use std::ffi::CStr;
 
-use gridgraft::abi::amss_fortran::transfer::{copy_, prolong3_, prolongcopy3_, prolongmix3_, restrict3_};
-use gridgraft::abi::support::gridgraft_last_error;
+use gridgraft::amss::symbols::fortran::transfer::{
+    copy_, prolong3_, prolongcopy3_, prolongmix3_, restrict3_,
+};
+use gridgraft::support::gridgraft_last_error;
 
 use crate::host::*;
 

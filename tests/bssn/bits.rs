@@ -4,10 +4,11 @@ use std::array;
 use std::ffi::c_int;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use gridgraft::runtime::{scheme, warn};
+use gridgraft::amss::scheme::scheme;
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::SHIFT;
 use gridgraft_kernels::scheme::Scheme;
+use gridgraft_runtime::warn;
 use gridgraft_simd::Isa;
 
 use crate::calls::{Field, right_hand_side};

@@ -3,8 +3,8 @@
 use std::ffi::{c_int, c_void};
 use std::{mem, ptr};
 
-use gridgraft::abi::amss_differences::{fdderivs_, fderivs_, kodis_, lopsided_};
-use gridgraft::abi::amss_rhs::compute_rhs_bssn_;
+use gridgraft::amss::symbols::fortran::differences::{fdderivs_, fderivs_, kodis_, lopsided_};
+use gridgraft::amss::symbols::rhs::compute_rhs_bssn_;
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::GEOMETRY;
 

@@ -1,12 +1,14 @@
 //! The CUDA back end, on the emulator.
 
-use gridgraft::bssn::{self, BlackHoles, Diagnostic, Physics, Problem, Radiation, Update};
-use gridgraft::grid::{Faces, Fields, Grid, Shape, Symmetry};
-use gridgraft::runtime::{Backend, Result, backend};
+use gridgraft::amss::PLACEMENT;
+use gridgraft_engine::Backend;
+use gridgraft_engine::bssn::{self, BlackHoles, Diagnostic, Physics, Problem, Radiation, Update};
+use gridgraft_engine::grid::{Faces, Fields, Grid, Shape, Symmetry};
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{PARITY, SPEED};
 use gridgraft_kernels::bssn::pointwise::STAGES;
 use gridgraft_kernels::scheme::{Centring, Scheme};
+use gridgraft_runtime::Result;
 
 use crate::calls::{HOLES, MASSES};
 use crate::common::{Block, State, alone_on, is_child, noise, run_child};
@@ -39,7 +41,7 @@ fn the_cuda_back_end_copies_arrays_of_any_size() {
             let arrays = Vec::from_iter((0..count).map(|seed| noise(seed, shape.points() + seed)));
             // Each starts at another place in a cache line.
             let arrays = Vec::from_iter(arrays.iter().enumerate().map(|(skip, array)| &array[skip..]));
-            let fields = Fields::from_host(backend().unwrap(), shape, &arrays).unwrap();
+            let fields = Fields::from_host(PLACEMENT.backend().unwrap(), shape, &arrays).unwrap();
             assert!(read(&fields).unwrap() == arrays, "{ex:?}");
         }
     });
@@ -78,7 +80,7 @@ fn assert_back_ends_agree(matter: Matter, scheme: Scheme) {
     if !is_child() {
         return drop(rerun(scheme, ON_CUDA));
     }
-    let gpu = backend().unwrap();
+    let gpu = PLACEMENT.backend().unwrap();
     assert!(matches!(gpu, Backend::Cuda(_)));
     let black_holes = BlackHoles { positions: HOLES, masses: MASSES };
     // The scalar constraint takes the logarithm of 1 + 2a₂R, and rough data is strongly curved.

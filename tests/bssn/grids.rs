@@ -3,7 +3,7 @@
 use std::array;
 use std::ffi::c_int;
 
-use gridgraft::runtime::scheme;
+use gridgraft::amss::scheme::scheme;
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::CHI;
 use gridgraft_kernels::scheme::Centring;

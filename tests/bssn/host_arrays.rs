@@ -1,8 +1,10 @@
 //! `compute_rhs_bssn_`: its status, its names, and the time step that a host builds from it.
 
-use gridgraft::abi::amss_fortran::boundary::sommerfeld_routbam_;
-use gridgraft::abi::amss_fortran::pointwise::{enforce_ga_, rungekutta4_rout_};
-use gridgraft::abi::amss_rhs::{COMPUTE_RHS_BSSN, compute_rhs_bssn, compute_rhs_bssn_, f_compute_rhs_bssn};
+use gridgraft::amss::symbols::fortran::boundary::sommerfeld_routbam_;
+use gridgraft::amss::symbols::fortran::pointwise::{enforce_ga_, rungekutta4_rout_};
+use gridgraft::amss::symbols::rhs::{
+    COMPUTE_RHS_BSSN, compute_rhs_bssn, compute_rhs_bssn_, f_compute_rhs_bssn,
+};
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{DRIVER, GEOMETRY, METRIC, NAMES, PARITY, SPEED};
 

@@ -10,12 +10,13 @@ use std::ffi::{CStr, c_int, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{array, ptr, slice};
 
-use gridgraft::abi::amss_resident::banks::*;
-use gridgraft::abi::amss_resident::ghosts::*;
-use gridgraft::abi::amss_resident::step::*;
-use gridgraft::abi::support::gridgraft_last_error;
-use gridgraft::cuda::{Address, Device, DeviceBuffer};
-use gridgraft::runtime::{Backend, backend};
+use gridgraft::amss::PLACEMENT;
+use gridgraft::amss::symbols::resident::banks::*;
+use gridgraft::amss::symbols::resident::ghosts::*;
+use gridgraft::amss::symbols::resident::step::*;
+use gridgraft::support::gridgraft_last_error;
+use gridgraft_engine::Backend;
+use gridgraft_engine::cuda::{Address, Device, DeviceBuffer};
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{PARITY, SPEED};
 use proptest::test_runner::{Config, RngSeed};
@@ -77,7 +78,7 @@ pub enum Buffer {
 impl Buffer {
     /// One that suits the back end.
     pub fn new(values: &[f64]) -> Self {
-        match backend().unwrap() {
+        match PLACEMENT.backend().unwrap() {
             Backend::Cpu => Self::Host(values.to_vec()),
             Backend::Cuda(device) => Self::on(device, values),
         }

@@ -3,7 +3,7 @@
 // Each test binary uses a part of it.
 #![allow(dead_code)]
 
-use gridgraft::runtime::scheme;
+use gridgraft::amss::scheme::scheme;
 use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme};
 
 use super::child::{is_child, run_again};

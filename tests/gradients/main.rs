@@ -7,8 +7,8 @@
 use std::ffi::{CStr, c_char, c_int};
 use std::ptr;
 
-use gridgraft::abi::gradients::*;
-use gridgraft::abi::support::{gridgraft_last_error, gridgraft_set_error_handler};
+use gridgraft::gbs::symbols::*;
+use gridgraft::support::{gridgraft_last_error, gridgraft_set_error_handler};
 use proptest::prelude::*;
 
 type Grid = [usize; 3];

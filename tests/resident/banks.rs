@@ -3,10 +3,10 @@
 use std::ffi::c_int;
 use std::{ptr, thread};
 
-use gridgraft::abi::amss_resident::banks::*;
-use gridgraft::abi::amss_resident::ghosts::*;
-use gridgraft::abi::amss_resident::levels::bssn_cuda_prepare_inter_time_level;
-use gridgraft::abi::amss_resident::step::bssn_cuda_download_constraint_outputs;
+use gridgraft::amss::symbols::resident::banks::*;
+use gridgraft::amss::symbols::resident::ghosts::*;
+use gridgraft::amss::symbols::resident::levels::bssn_cuda_prepare_inter_time_level;
+use gridgraft::amss::symbols::resident::step::bssn_cuda_download_constraint_outputs;
 use proptest::prelude::*;
 
 use crate::common::*;

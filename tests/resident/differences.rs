@@ -2,9 +2,9 @@
 
 use std::ptr;
 
-use gridgraft::abi::amss_resident::banks::*;
-use gridgraft::abi::amss_resident::ghosts::*;
-use gridgraft::abi::amss_resident::levels::*;
+use gridgraft::amss::symbols::resident::banks::*;
+use gridgraft::amss::symbols::resident::ghosts::*;
+use gridgraft::amss::symbols::resident::levels::*;
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{CHI, DRIVER, GEOMETRY, PARITY};
 

@@ -3,13 +3,14 @@
 use std::ffi::c_int;
 use std::ptr;
 
-use gridgraft::abi::amss_resident::banks::*;
-use gridgraft::abi::amss_resident::ghosts::*;
-use gridgraft::abi::amss_resident::levels::*;
-use gridgraft::abi::amss_resident::measure::*;
-use gridgraft::resident::{MAX_BLOCKS, MAX_SEGMENTS};
-use gridgraft::runtime::profile::{DEVICE_MEMORY, DOWNLOADED, HOST_MEMORY, UPLOADED};
-use gridgraft::runtime::{Backend, backend};
+use gridgraft::amss::PLACEMENT;
+use gridgraft::amss::banks::{MAX_BLOCKS, MAX_SEGMENTS};
+use gridgraft::amss::symbols::resident::banks::*;
+use gridgraft::amss::symbols::resident::ghosts::*;
+use gridgraft::amss::symbols::resident::levels::*;
+use gridgraft::amss::symbols::resident::measure::*;
+use gridgraft_engine::Backend;
+use gridgraft_runtime::profile::{DEVICE_MEMORY, DOWNLOADED, HOST_MEMORY, UPLOADED};
 
 use crate::common::*;
 
@@ -19,7 +20,7 @@ fn a_buffer_suits_the_back_end() {
     let (state, buffer) = (block.state(1, 0), gridgraft_buffer_alloc(2));
     let pack = bssn_cuda_pack_state_batch_to_device_buffer_for_host_views;
     ok(unsafe { pack(block.tag, state.key(), 1, buffer, block.ex(), 0, 0, 0, 2, 1, 1) });
-    let device = if let Backend::Cuda(device) = backend().unwrap() { Some(device) } else { None };
+    let device = if let Backend::Cuda(device) = PLACEMENT.backend().unwrap() { Some(device) } else { None };
     assert_eq!(read_buffer(buffer, 2, device), state.arrays[0]);
     unsafe { gridgraft_buffer_free(buffer) };
     unsafe { gridgraft_buffer_free(ptr::null_mut()) };

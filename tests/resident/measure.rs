@@ -3,8 +3,8 @@
 use std::ffi::c_int;
 use std::ptr;
 
-use gridgraft::abi::amss_resident::measure::*;
-use gridgraft::abi::amss_resident::points::*;
+use gridgraft::amss::symbols::resident::measure::*;
+use gridgraft::amss::symbols::resident::points::*;
 use gridgraft_kernels::bssn::fields::{CURVATURE, DRIVER, LAPSE, METRIC, PARITY};
 
 use crate::common::*;

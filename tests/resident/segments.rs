@@ -3,10 +3,10 @@
 use std::array;
 use std::ffi::c_int;
 
-use gridgraft::abi::amss_resident::ghosts::*;
-use gridgraft::abi::amss_resident::levels::*;
-use gridgraft::cuda::Device;
-use gridgraft::runtime::scheme;
+use gridgraft::amss::scheme::scheme;
+use gridgraft::amss::symbols::resident::ghosts::*;
+use gridgraft::amss::symbols::resident::levels::*;
+use gridgraft_engine::cuda::Device;
 use gridgraft_kernels::bssn::fields::PARITY;
 use proptest::prelude::*;
 
@@ -318,7 +318,7 @@ fn alone_any_kind_of_memory_serves_as_a_buffer() {
 #[cfg(feature = "amss-fortran")]
 #[test]
 fn alone_transfers_equal_the_fortran_routines_at_each_ghost_width() {
-    use gridgraft::abi::amss_fortran::transfer::{prolong3_, restrict3_};
+    use gridgraft::amss::symbols::fortran::transfer::{prolong3_, restrict3_};
 
     let compare = || {
         let block = Block::new([24, 22, 20]);

@@ -7,8 +7,8 @@
 use std::array;
 use std::ffi::{CStr, c_int};
 
-use gridgraft::abi::support::gridgraft_last_error;
-use gridgraft::abi::weno::gridgraft_weno5_weights;
+use gridgraft::hypar::symbols::gridgraft_weno5_weights;
+use gridgraft::support::gridgraft_last_error;
 use proptest::prelude::*;
 
 const SCHEMES: [&str; 4] = ["Jiang-Shu", "mapped", "Z", "Yamaleev-Carpenter"];

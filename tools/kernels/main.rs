@@ -7,10 +7,10 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 use std::{env, thread};
 
-use gridgraft::cuda::{Program, compiler, programs};
-use gridgraft::runtime::Result;
-use gridgraft::{ensure, error};
+use gridgraft::support::programs;
+use gridgraft_engine::cuda::{Program, compiler};
 use gridgraft_kernels::scheme::{Centring, Scheme};
+use gridgraft_runtime::{Result, ensure, error};
 
 const ARCHITECTURES: [u32; 2] = [80, 90];
 /// The architecture that the kernels are tuned for.

@@ -3,9 +3,11 @@
 use std::fmt::Display;
 use std::{env, fs, process};
 
-use gridgraft::cuda::{self, Device, cache, compiler};
-use gridgraft::runtime::{self, Backend, BackendChoice, Result, Settings, launcher};
-use gridgraft::{ensure, error};
+use gridgraft::support::PLACEMENT;
+use gridgraft_engine::Backend;
+use gridgraft_engine::cuda::{self, Device, cache, compiler};
+use gridgraft_runtime as runtime;
+use gridgraft_runtime::{BackendChoice, Result, Settings, ensure, error, launcher};
 use gridgraft_simd::Isa;
 
 use crate::{say, self_check};
@@ -14,7 +16,7 @@ pub fn run() -> Result {
     let settings = runtime::settings()?;
     let mut report = Report { problems: 0, wants_gpu: wants_gpu(settings) };
     show("version", env!("CARGO_PKG_VERSION"));
-    show_cpu(settings)?;
+    show_cpu(settings);
     let devices = report.gpus();
     report.compiler(&devices);
     report.cache(&devices);
@@ -46,8 +48,8 @@ fn show(topic: &str, finding: impl Display) {
     say!("{topic:<10}{finding}");
 }
 
-fn show_cpu(settings: &Settings) -> Result {
-    let scheme = runtime::scheme()?;
+fn show_cpu(settings: &Settings) {
+    let scheme = settings.overriding(Default::default());
     let (width, centring) = (scheme.ghost_width, format!("{:?}", scheme.centring).to_lowercase());
     show(
         "scheme",
@@ -66,7 +68,6 @@ fn show_cpu(settings: &Settings) -> Result {
     let reason =
         ["GRIDGRAFT_THREADS", "OMP_NUM_THREADS"].into_iter().find(set_to_it).map_or_else(share, String::from);
     show("threads", format_args!("{} ({reason})", settings.threads));
-    Ok(())
 }
 
 struct Report {
@@ -116,15 +117,16 @@ impl Report {
             devices.iter().try_for_each(|device| nvrtc.check(device.architecture))?;
             Ok(format!("{}.{}, from {}", nvrtc.version.0, nvrtc.version.1, nvrtc.path.display()))
         });
-        let needed = self.wants_gpu && devices.iter().any(|device| device.check_compiler().is_err());
+        let needed = self.wants_gpu
+            && devices.iter().any(|device| device.check_compiler(PLACEMENT.programs()).is_err());
         let advice = "load a CUDA toolkit that is no newer than the driver and knows this GPU, or point \
                       GRIDGRAFT_NVRTC at its libnvrtc.so; or run `gridgraft warm --arch` on a node that has one";
         self.check("NVRTC", needed, found, advice);
     }
 
     fn cache(&mut self, devices: &[&Device]) {
-        let complete =
-            !devices.is_empty() && devices.iter().all(|device| cache::is_complete(device.architecture));
+        let complete = !devices.is_empty()
+            && devices.iter().all(|device| cache::is_complete(PLACEMENT.programs(), device.architecture));
         let found = cache::folder().and_then(|folder| {
             let name = folder.display();
             if complete {
@@ -143,7 +145,7 @@ impl Report {
     }
 
     fn choice(&mut self, settings: &Settings) {
-        let explained = runtime::backend().map(|backend| {
+        let explained = PLACEMENT.backend().map(|backend| {
             let reason = match (settings.backend, backend, settings.device) {
                 (BackendChoice::Cpu, ..) => "GRIDGRAFT_BACKEND is cpu".into(),
                 (_, Backend::Cpu, _) if self.wants_gpu => "the GPU cannot be used".into(),

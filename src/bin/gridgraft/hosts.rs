@@ -5,8 +5,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gridgraft::runtime::Result;
-use gridgraft::{ensure, error};
+use gridgraft_runtime::{Result, ensure, error};
 
 use crate::say;
 

@@ -10,8 +10,7 @@ use std::env;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use gridgraft::error;
-use gridgraft::runtime::{Result, warn};
+use gridgraft_runtime::{Result, error, warn};
 
 const USAGE: &str = "\
 Usage: gridgraft COMMAND

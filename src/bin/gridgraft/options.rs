@@ -1,7 +1,6 @@
 //! Options of the form `--name a,b` or `--name=a,b`.
 
-use gridgraft::runtime::Result;
-use gridgraft::{ensure, error};
+use gridgraft_runtime::{Result, ensure, error};
 
 /// The options that have not been read yet, as a name and at most one value each.
 pub struct Options<'a>(Vec<(&'a str, Option<&'a str>)>);

@@ -1,8 +1,8 @@
 //! A short computation whose answer is known.
 
-use gridgraft::ensure;
-use gridgraft::grid::{Fields, Shape};
-use gridgraft::runtime::{Backend, Result};
+use gridgraft_engine::Backend;
+use gridgraft_engine::grid::{Fields, Shape};
+use gridgraft_runtime::{Result, ensure};
 
 /// Sends a field to `backend` and back, and then has it solve a problem.
 pub fn run(backend: Backend) -> Result {
@@ -25,9 +25,9 @@ fn first_of(fields: &Fields) -> Result<Vec<f64>> {
 /// Every order differentiates that χ exactly.
 #[cfg(feature = "bssn")]
 fn check_curvature(backend: Backend, shape: Shape) -> Result {
-    use gridgraft::bssn::{Diagnostic, Physics, Problem, diagnose};
-    use gridgraft::grid::{Grid, Symmetry};
-    use gridgraft::runtime::scheme;
+    use gridgraft::amss::scheme::scheme;
+    use gridgraft_engine::bssn::{Diagnostic, Physics, Problem, diagnose};
+    use gridgraft_engine::grid::{Grid, Symmetry};
     use gridgraft_kernels::bssn::Matter;
     use gridgraft_kernels::bssn::fields::{CHI, GEOMETRY};
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use gridgraft::cuda::{self, Device, Program, cache, compiler};
-use gridgraft::error;
-use gridgraft::runtime::{Result, scheme, threads};
+use gridgraft::support;
+use gridgraft_engine::cuda::{self, Device, Program, cache, compiler};
 use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme};
+use gridgraft_runtime::{Result, error, settings, threads};
 use parking_lot::Mutex;
 
 use crate::options::Options;
@@ -21,7 +21,7 @@ pub fn run(words: &[&str]) -> Result {
     let folder = cache::folder()?;
 
     for architecture in architectures {
-        let of_scheme = |&scheme| cuda::programs(scheme, architecture);
+        let of_scheme = |&scheme| support::programs(scheme, architecture);
         let mut programs = threads::aside(|| Ok(Vec::from_iter(schemes.iter().flat_map(of_scheme))))?;
         programs.sort_by(|a, b| a.name.cmp(&b.name));
         programs.dedup_by(|a, b| a.name == b.name && a.source == b.source);
@@ -70,7 +70,7 @@ fn schemes(options: &mut Options) -> Result<Vec<Scheme>> {
     let gauges = options.take(&["--gauge"], "from 0 to 7", within(GAUGES))?;
     let centrings = options.take(&["--centring", "--centering"], "cell or vertex", centring)?;
 
-    let mut schemes = vec![scheme()?];
+    let mut schemes = vec![settings()?.overriding(Scheme::default())];
     vary(&mut schemes, &widths, |scheme, ghost_width| Scheme { ghost_width, ..scheme });
     vary(&mut schemes, &gauges, |scheme, gauge| Scheme { gauge, ..scheme });
     vary(&mut schemes, &centrings, |scheme, centring| Scheme { centring, ..scheme });

@@ -17,9 +17,9 @@ pub fn names(source: &Path) -> Result<Vec<String>> {
     Ok(functions.chain(constants).chain(globals).map(str::to_owned).collect())
 }
 
-/// The names of the functions with C linkage that a module of `src/abi` defines.
+/// The names of the functions with C linkage that a module of `src` defines.
 pub fn functions_of(module: &str) -> Result<Vec<String>> {
-    let folder = Path::new("src/abi").join(module);
+    let folder = Path::new("src").join(module);
     let file = folder.with_extension("rs");
     let bindings = generate(&if file.exists() { file } else { folder.join("mod.rs") }, Vec::new())?;
     let defined = bindings.functions.iter().filter(|function| !function.extern_decl);

@@ -12,18 +12,18 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// The header of the new symbols. Every other header includes it.
 const API: &str = "api";
 
-/// The header of each legacy interface: its name, its summary, and its modules in `src/abi`.
+/// The header of each legacy interface: its name, its summary, and its modules in `src`.
 const FAMILIES: [(&str, &str, &[&str]); 6] = [
-    ("amss_resident", "AMSS-NCKU: the symbols of bssn_rhs_cuda.cu.", &["amss_resident", "amss_rhs"]),
-    ("amss_fortran", "AMSS-NCKU: the Fortran kernels.", &["amss_fortran", "amss_differences"]),
-    ("gradients", "GBS: the symbols of gradients_fd4.cu.", &["gradients"]),
-    ("weno", "HyPar: the WENO5 weights. A shim defines the legacy symbol over a call in api.h.", &["weno"]),
+    ("amss_resident", "AMSS-NCKU: the symbols of bssn_rhs_cuda.cu.", &["amss/symbols/resident", "amss/symbols/rhs"]),
+    ("amss_fortran", "AMSS-NCKU: the Fortran kernels.", &["amss/symbols/fortran"]),
+    ("gradients", "GBS: the symbols of gradients_fd4.cu.", &["gbs"]),
+    ("weno", "HyPar: the WENO5 weights. A shim defines the legacy symbol over a call in api.h.", &["hypar"]),
     (
         "shallow_water",
         "swerve: shallow water. The legacy symbol is C++; api.h has its C form.",
-        &["shallow_water"],
+        &["swerve"],
     ),
-    ("wormhole", "cuwh: rays through a wormhole. The legacy symbols are C++.", &["wormhole"]),
+    ("wormhole", "cuwh: rays through a wormhole. The legacy symbols are C++.", &["cuwh"]),
 ];
 
 const API_SUMMARY: &str = "\

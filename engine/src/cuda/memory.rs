@@ -1,0 +1,179 @@
+//! Device memory: ours, and the host's.
+
+use std::ffi::{c_int, c_uint, c_void};
+use std::mem::ManuallyDrop;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::{io, ptr};
+
+use cudarc::driver::sys::CUmemorytype;
+use cudarc::driver::sys::CUpointer_attribute::{self, *};
+use gridgraft_runtime::{Result, ensure, fork, profile};
+use libloading::os::unix::Library;
+
+use super::driver::cu;
+use super::{Device, device_count};
+
+/// An address that a kernel can use.
+pub type Address = u64;
+
+/// Device memory that we own. It starts with any content.
+#[derive(Debug)]
+pub struct DeviceBuffer {
+    device: &'static Device,
+    address: Address,
+    bytes: usize,
+}
+
+impl DeviceBuffer {
+    /// Takes `bytes` of memory, aligned to 256. This and the drop are slow: keep buffers that recur.
+    pub fn new(device: &'static Device, bytes: usize) -> Result<Self> {
+        let _current = device.enter()?;
+        let mut address = 0;
+        // SAFETY: a context is current. The stream-ordered pool is avoided, as it breaks CUDA-aware MPI.
+        unsafe { cu!(cuMemAlloc_v2(&mut address, bytes.max(1))) }
+            .map_err(|error| error.about(format_args!("cannot get {bytes} bytes of memory on {device}")))?;
+        profile::DEVICE_MEMORY.add(bytes);
+        Ok(Self { device, address, bytes })
+    }
+
+    /// The device that holds it.
+    pub fn device(&self) -> &'static Device {
+        self.device
+    }
+
+    /// The address of its first byte.
+    pub fn address(&self) -> Address {
+        self.address
+    }
+
+    /// Its size.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl Drop for DeviceBuffer {
+    fn drop(&mut self) {
+        profile::DEVICE_MEMORY.subtract(self.bytes);
+        if let Ok(_current) = self.device.enter() {
+            // SAFETY: the allocation is ours. The driver first waits for the kernels that may use it.
+            _ = unsafe { cu!(cuMemFree_v2(self.address)) };
+        }
+    }
+}
+
+impl Device {
+    /// Queues a copy within the device.
+    ///
+    /// # Safety
+    /// Both ranges are valid on this device, and they do not overlap.
+    pub unsafe fn copy(&'static self, target: Address, source: Address, bytes: usize) -> Result {
+        let _current = self.enter()?;
+        // SAFETY: the caller's contract.
+        unsafe { cu!(cuMemcpyDtoDAsync_v2(target, source, bytes, ptr::null_mut())) }
+    }
+
+    /// Queues the zeroing of a range.
+    ///
+    /// # Safety
+    /// The range is valid on this device.
+    pub unsafe fn zero(&'static self, target: Address, bytes: usize) -> Result {
+        let _current = self.enter()?;
+        // SAFETY: the caller's contract.
+        unsafe { cu!(cuMemsetD8Async(target, 0, bytes, ptr::null_mut())) }
+    }
+}
+
+/// The kind of memory that one of the host's pointers points to.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    /// Memory of the CPU, pinned or not.
+    Host,
+    /// Memory that both the CPU and this GPU can use.
+    Managed(&'static Device),
+    /// Memory that only this GPU can use.
+    Device(&'static Device),
+}
+
+impl Place {
+    /// Asks the driver about `pointer`, if anything in the process has started it. Nothing is read.
+    pub fn of<T>(pointer: *const T) -> Result<Self> {
+        let Some(ask) = pointer_query() else { return Ok(Self::Host) };
+        let (mut kind, mut managed, mut ordinal): (c_uint, c_uint, c_int) = (0, 0, 0);
+        let mut questions = [
+            CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+            CU_POINTER_ATTRIBUTE_IS_MANAGED,
+            CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+        ];
+        let mut answers: [*mut c_void; 3] =
+            [(&raw mut kind).cast(), (&raw mut managed).cast(), (&raw mut ordinal).cast()];
+        // SAFETY: each answer goes to a local of its documented type.
+        let status = unsafe { ask(3, questions.as_mut_ptr(), answers.as_mut_ptr(), pointer as Address) };
+        if status != 0 {
+            // A driver that has not been started has no memory. One from before a fork just cannot say.
+            ensure!(
+                fork::generation() == 0 || pointer.is_null() || is_readable(pointer.cast()),
+                "{pointer:p} is not host memory, and a forked child cannot use its parent's GPU"
+            );
+            return Ok(Self::Host);
+        }
+        if managed == 0 && kind != CUmemorytype::CU_MEMORYTYPE_DEVICE as c_uint {
+            return Ok(Self::Host);
+        }
+        let device = Device::get(usize::try_from(ordinal).unwrap_or(0) % device_count()?)?;
+        Ok(if managed == 0 { Self::Device(device) } else { Self::Managed(device) })
+    }
+}
+
+/// Whether the CPU may read at `pointer`. The kernel does the reading, so nothing can fault.
+fn is_readable(pointer: *const u8) -> bool {
+    let word = pointer.map_addr(|address| address & !3);
+    let no_wait = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call compares one word with a value, and returns at once whatever it finds.
+    let status = unsafe {
+        libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG, 1, &no_wait)
+    };
+    status == 0 || io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT)
+}
+
+/// Whether the driver's library is in the process.
+pub(super) fn driver_is_loaded() -> bool {
+    pointer_query().is_some()
+}
+
+/// `cuPointerGetAttributes`.
+type PointerQuery =
+    unsafe extern "C" fn(c_uint, *mut CUpointer_attribute, *mut *mut c_void, Address) -> c_int;
+
+/// The query of the driver that is in the process, if any. The loader is asked only after it has loaded more.
+fn pointer_query() -> Option<PointerQuery> {
+    static QUERY: OnceLock<PointerQuery> = OnceLock::new();
+    static LOADS_SEEN: AtomicU64 = AtomicU64::new(0);
+
+    unsafe extern "C" fn read_loads(info: *mut libc::dl_phdr_info, _: usize, loads: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a valid record, and `loads` is the local below.
+        unsafe { *loads.cast::<u64>() = (*info).dlpi_adds };
+        1
+    }
+
+    if QUERY.get().is_none() {
+        let mut loads = 0_u64;
+        // SAFETY: the callback writes one `u64`, and `RTLD_NOLOAD` runs no code. The driver is never
+        // closed, and the signature is that of its header.
+        unsafe {
+            libc::dl_iterate_phdr(Some(read_loads), (&raw mut loads).cast());
+            if LOADS_SEEN.load(Acquire) != loads {
+                let driver = Library::open(Some("libcuda.so.1"), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+                if let Ok(driver) = driver.map(ManuallyDrop::new)
+                    && let Ok(query) = driver.get("cuPointerGetAttributes")
+                {
+                    QUERY.get_or_init(|| *query);
+                }
+                LOADS_SEEN.store(loads, Release);
+            }
+        }
+    }
+    QUERY.get().copied()
+}

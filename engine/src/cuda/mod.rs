@@ -1,0 +1,28 @@
+//! The CUDA back end.
+//!
+//! The driver and NVRTC are loaded at run time. All work goes to the legacy default stream of a
+//! device's primary context, so it is ordered with the host's own.
+
+mod bus;
+pub mod cache;
+pub mod compiler;
+mod device;
+mod driver;
+mod launch;
+mod memory;
+mod pinned;
+pub mod probe;
+mod scratch;
+
+pub mod bssn;
+
+pub mod segments;
+
+pub mod states;
+
+pub use compiler::{Program, Programs};
+pub use device::{Device, HostContext};
+pub use driver::{check_ordinal, device_count, driver_version, has_hardware};
+pub use launch::{Kernel, Module, OVERLAP};
+pub use memory::{Address, DeviceBuffer, Place};
+pub use scratch::Scratch;

@@ -1,0 +1,150 @@
+//! The memory that the host's arrays pass through on their way to and from a device.
+
+use std::{ptr, slice};
+
+use cudarc::driver::sys::{self, CUevent_flags, CUstream_flags};
+use gridgraft_runtime::{Result, profile};
+
+use super::device::Handle;
+use super::driver::cu;
+use super::{Address, Device, DeviceBuffer};
+
+/// A smaller buffer costs more in calls to the driver, and a larger one keeps the bus waiting for longer.
+pub(super) const BUFFER_BYTES: usize = 4 << 20;
+const RING_LENGTH: usize = 16;
+/// A smaller upload crosses the bus too quickly to be worth a landing area.
+const WORTH_A_LANDING: usize = 256 << 10;
+
+/// A device's pinned. They are made as needed, and never freed.
+pub(super) struct PinnedRing {
+    /// The one used longest ago comes first.
+    ring: Vec<Pinned>,
+    device: &'static Device,
+    uploads: Handle<sys::CUstream>,
+}
+
+/// Pinned memory, and its landing area on the device.
+pub(super) struct Pinned {
+    bytes: &'static mut [u8],
+    /// It is made for the first large upload, if the device has room.
+    landing: Option<DeviceBuffer>,
+    device: &'static Device,
+    uploads: Handle<sys::CUstream>,
+    /// It follows the latest use of the buffer and of its landing area.
+    idle: Handle<sys::CUevent>,
+}
+
+/// The size of some consecutive bytes of a buffer, and their place on the device.
+pub(super) type Extent = (usize, Address);
+
+/// Every method needs the device's context to be current.
+impl PinnedRing {
+    pub fn new(device: &'static Device) -> Result<Self> {
+        let mut stream = ptr::null_mut();
+        // SAFETY: the pointer is to a local.
+        unsafe { cu!(cuStreamCreate(&mut stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
+        Ok(Self { ring: Vec::new(), device, uploads: Handle(stream) })
+    }
+
+    /// The next `count` buffers, or the whole ring if that is smaller. They may still be busy.
+    pub fn next(&mut self, count: usize) -> Result<&mut [Pinned]> {
+        let count = count.min(RING_LENGTH);
+        for taken in 0..count {
+            if self.ring.len() == RING_LENGTH || (taken < self.ring.len() && self.ring[0].is_idle()) {
+                self.ring.rotate_left(1);
+            } else {
+                self.ring.push(self.new_buffer()?);
+            }
+        }
+        let first = self.ring.len() - count;
+        Ok(&mut self.ring[first..])
+    }
+
+    fn new_buffer(&self) -> Result<Pinned> {
+        let (mut memory, mut event) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the pointers are to locals. The memory is ours alone, and is never freed.
+        let bytes = unsafe {
+            cu!(cuMemHostAlloc(&mut memory, BUFFER_BYTES, 0))?;
+            cu!(cuEventCreate(&mut event, CUevent_flags::CU_EVENT_DISABLE_TIMING as u32))?;
+            slice::from_raw_parts_mut(memory.cast(), BUFFER_BYTES)
+        };
+        profile::HOST_MEMORY.add(BUFFER_BYTES);
+        Ok(Pinned { bytes, landing: None, device: self.device, uploads: self.uploads, idle: Handle(event) })
+    }
+}
+
+/// Every method needs the device's context to be current.
+impl Pinned {
+    fn is_idle(&self) -> bool {
+        // SAFETY: the event is never destroyed.
+        unsafe { sys::cuEventQuery(self.idle.0) == sys::CUresult::CUDA_SUCCESS }
+    }
+
+    /// Waits until the device is done with the buffer, and cuts it into a part for each extent.
+    pub fn parts(&mut self, extents: &[Extent]) -> Result<impl Iterator<Item = &mut [u8]>> {
+        // SAFETY: the event is never destroyed.
+        unsafe { cu!(cuEventSynchronize(self.idle.0)) }?;
+        let mut rest = &mut *self.bytes;
+        Ok(extents
+            .iter()
+            .map(move |&(bytes, _)| rest.split_off_mut(..bytes).expect("a load fits its buffer")))
+    }
+
+    /// Queues a copy of the parts to their `extents`, in the order of the default stream.
+    ///
+    /// Kernels that are queued may still use those places. So a large load crosses the bus to the landing
+    /// at once, on a stream of its own, and only the short last hop waits for the kernels.
+    ///
+    /// # Safety
+    /// The extents are valid, and nothing was queued for the buffer since [`Pinned::parts`] took them.
+    pub unsafe fn send(&mut self, extents: &[Extent]) -> Result {
+        let (total, default) = (extents.iter().map(|&(bytes, _)| bytes).sum(), ptr::null_mut());
+        let pinned = self.bytes[..total].as_ptr();
+        profile::UPLOADED.add(total);
+        let Some(landing) = self.landing_for(total) else {
+            // SAFETY: the caller's contract.
+            return self.each(extents, |offset, (bytes, address)| unsafe {
+                cu!(cuMemcpyHtoDAsync_v2(address, pinned.add(offset).cast(), bytes, default))
+            });
+        };
+        // SAFETY: the caller's contract. A stream waits for what the event stands for at that moment.
+        unsafe {
+            cu!(cuMemcpyHtoDAsync_v2(landing, pinned.cast(), total, self.uploads.0))?;
+            cu!(cuEventRecord(self.idle.0, self.uploads.0))?;
+            cu!(cuStreamWaitEvent(default, self.idle.0, 0))?;
+            self.each(extents, |offset, (bytes, address)| {
+                cu!(cuMemcpyDtoDAsync_v2(address, landing + offset as Address, bytes, default))
+            })
+        }
+    }
+
+    /// The landing area's address, unless an upload of this size is small or the device is full.
+    fn landing_for(&mut self, bytes: usize) -> Option<Address> {
+        if bytes < WORTH_A_LANDING {
+            return None;
+        }
+        self.landing = self.landing.take().or_else(|| DeviceBuffer::new(self.device, BUFFER_BYTES).ok());
+        self.landing.as_ref().map(DeviceBuffer::address)
+    }
+
+    /// Queues a copy of `extents` to the parts, on the default stream.
+    ///
+    /// # Safety
+    /// The extents are valid, and fit the buffer.
+    pub unsafe fn fetch(&mut self, extents: &[Extent]) -> Result {
+        let pinned = self.bytes.as_mut_ptr();
+        self.each(extents, |offset, (bytes, address)| {
+            profile::DOWNLOADED.add(bytes);
+            // SAFETY: the caller's contract. The stream orders this after the buffer's last use.
+            unsafe { cu!(cuMemcpyDtoHAsync_v2(pinned.add(offset).cast(), address, bytes, ptr::null_mut())) }
+        })
+    }
+
+    /// Queues `copy` for each extent, with its offset in the buffer. The buffer is busy until they are done.
+    fn each(&self, extents: &[Extent], copy: impl Fn(usize, Extent) -> Result) -> Result {
+        let queued =
+            extents.iter().try_fold(0, |offset, &extent| copy(offset, extent).map(|()| offset + extent.0));
+        // SAFETY: the event is never destroyed.
+        unsafe { cu!(cuEventRecord(self.idle.0, ptr::null_mut())) }.and(queued.map(drop))
+    }
+}

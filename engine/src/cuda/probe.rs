@@ -1,0 +1,35 @@
+//! Finds out whether a GPU can be used, before any data is trusted to it.
+
+use gridgraft_runtime::{Result, ensure};
+
+use super::{Device, DeviceBuffer, Program, Programs, cache, compiler};
+
+const NAME: &str = "probe";
+
+/// The test kernel.
+pub fn program() -> Program {
+    Program { name: NAME.into(), source: include_str!("kernels/probe.cu").into(), options: &[] }
+}
+
+impl Device {
+    /// Checks that `programs` can be had for this device: from NVRTC, or else all from the cache.
+    pub fn check_compiler(&self, programs: Programs) -> Result {
+        let missing =
+            |error| if cache::is_complete(programs, self.architecture) { Ok(()) } else { Err(error) };
+        compiler::nvrtc().and_then(|nvrtc| nvrtc.check(self.architecture)).or_else(missing)
+    }
+
+    /// Loads a small kernel, runs it and checks its result.
+    pub fn probe(&'static self) -> Result {
+        let kernel = self.module(NAME, program)?.kernel(c"probe")?;
+        let (buffer, mut result) = (DeviceBuffer::new(self, 8)?, [0]);
+        let address = buffer.address();
+        // SAFETY: the kernel takes one address, and writes 8 bytes there.
+        unsafe {
+            kernel.launch([1; 3], [1; 3], &address)?;
+            self.download([(&mut result[..], address)])?;
+        }
+        ensure!(result == [!address], "{self} ran a test kernel, but its result was wrong");
+        Ok(())
+    }
+}

@@ -1,0 +1,21 @@
+//! Life inside the host's process: settings, errors, threads and the profile. It knows no back end.
+
+mod cores;
+mod entry;
+mod error;
+mod float_mode;
+pub mod fork;
+mod guard;
+pub mod launcher;
+mod pool;
+pub mod profile;
+mod settings;
+mod signals;
+mod stderr;
+pub mod threads;
+
+pub use entry::{ErrorHandler, entry, entry_or_exit, set_error_handler};
+pub use error::{Error, Result, last_error};
+pub use float_mode::FloatMode;
+pub use settings::{BackendChoice, Settings, settings};
+pub use stderr::warn;

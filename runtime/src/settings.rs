@@ -1,0 +1,143 @@
+//! The `GRIDGRAFT_*` variables. They are read once, at the first call.
+
+use std::env;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme};
+use gridgraft_simd::Isa;
+
+use super::{Result, cores, launcher};
+use crate::error;
+
+const THREADS: RangeInclusive<usize> = 1..=1024;
+
+/// AMSS-NCKU's own switches for a profile.
+const AMSS_PROFILES: [&str; 3] = ["AMSS_GPU_STAGE_TIMING", "AMSS_PROFILE_CUDA", "AMSS_PROFILE_CUDA_AUX"];
+
+/// The value of `GRIDGRAFT_BACKEND`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BackendChoice {
+    /// A GPU if there is one that works, or else the CPU.
+    Auto,
+    /// The CPU.
+    Cpu,
+    /// A GPU, or else an error.
+    Cuda,
+}
+
+/// Everything that the environment decides.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Where work should run.
+    pub backend: BackendChoice,
+    /// The number of compute threads, the caller's included.
+    pub threads: usize,
+    /// The instruction set of the CPU back end.
+    pub isa: Isa,
+    /// The GPU to use, in place of the one that the rank picks.
+    pub device: Option<usize>,
+    /// Where compiled kernels are kept.
+    pub cache_dir: Option<PathBuf>,
+    /// The NVRTC library to use, in place of a search.
+    pub nvrtc: Option<PathBuf>,
+    /// Whether to print the profile at exit.
+    pub profile: bool,
+    /// After how many BSSN stages to print it as well.
+    pub profile_every: Option<usize>,
+    /// Whether to look for values that are not finite, and for misused banks.
+    pub check: bool,
+    /// Whether the host promises that Maxwell sources at the same addresses have the same values.
+    pub cache_sources: bool,
+    ghost_width: Option<usize>,
+    gauge: Option<usize>,
+    centring: Option<Centring>,
+}
+
+/// The settings, or what is wrong with them.
+#[inline]
+pub fn settings() -> Result<&'static Settings> {
+    static SETTINGS: OnceLock<Result<Settings>> = OnceLock::new();
+    SETTINGS.get_or_init(Settings::read).as_ref().map_err(Clone::clone)
+}
+
+impl Settings {
+    fn read() -> Result<Self> {
+        use BackendChoice::{Auto, Cpu, Cuda};
+        let available = Isa::available();
+        let mut isas: Vec<_> = available.iter().map(|&isa| (isa.name(), isa)).collect();
+        isas.push(("auto", available[0]));
+        let openmp_threads = launcher::first_number(&["OMP_NUM_THREADS"]).filter(|n| THREADS.contains(n));
+        Ok(Self {
+            backend: choice("GRIDGRAFT_BACKEND", &[("auto", Auto), ("cpu", Cpu), ("cuda", Cuda)])?
+                .unwrap_or(Auto),
+            threads: number("GRIDGRAFT_THREADS", THREADS)?.or(openmp_threads).unwrap_or_else(cores::share),
+            isa: choice("GRIDGRAFT_SIMD", &isas)?.unwrap_or(available[0]),
+            device: number("GRIDGRAFT_DEVICE", 0..=1023)?,
+            cache_dir: path("GRIDGRAFT_CACHE_DIR")
+                .or_else(|| Some(path("XDG_CACHE_HOME")?.join("gridgraft")))
+                .or_else(|| Some(path("HOME")?.join(".cache/gridgraft"))),
+            nvrtc: path("GRIDGRAFT_NVRTC"),
+            profile: switch("GRIDGRAFT_PROFILE")?
+                .unwrap_or_else(|| AMSS_PROFILES.into_iter().any(amss_switch)),
+            profile_every: AMSS_PROFILES
+                .into_iter()
+                .find_map(|name| text(&format!("{name}_EVERY"))?.parse().ok().filter(|&every| every > 0)),
+            check: switch("GRIDGRAFT_CHECK")?.unwrap_or(false),
+            cache_sources: amss_switch("AMSS_CUDA_EM_CACHE_SOURCES"),
+            ghost_width: number("GRIDGRAFT_GHOST_WIDTH", GHOST_WIDTHS)?,
+            gauge: number("GRIDGRAFT_GAUGE", GAUGES)?,
+            centring: choice(
+                "GRIDGRAFT_CENTERING",
+                &[("cell", Centring::Cell), ("vertex", Centring::Vertex)],
+            )?,
+        })
+    }
+
+    /// `base`, with whatever the environment sets.
+    pub fn overriding(&self, base: Scheme) -> Scheme {
+        Scheme {
+            ghost_width: self.ghost_width.unwrap_or(base.ghost_width),
+            gauge: self.gauge.unwrap_or(base.gauge),
+            centring: self.centring.unwrap_or(base.centring),
+        }
+    }
+}
+
+/// A variable without the spaces around it. An empty one counts as unset.
+fn text(name: &str) -> Option<String> {
+    Some(env::var_os(name)?.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn path(name: &str) -> Option<PathBuf> {
+    text(name).map(PathBuf::from)
+}
+
+fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+    let Some(value) = text(name) else { return Ok(None) };
+    let typed = value.replace(['-', '_'], "");
+    let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(&typed));
+    let words = || choices.iter().map(|&(word, _)| word).collect::<Vec<_>>().join(", ");
+    Ok(Some(found.ok_or_else(|| error!("{name} is \"{value}\", but must be one of: {}", words()))?.1))
+}
+
+fn switch(name: &str) -> Result<Option<bool>> {
+    let (on, off) = (["1", "on", "yes", "true"], ["0", "off", "no", "false"]);
+    choice(name, &[on.map(|word| (word, true)), off.map(|word| (word, false))].concat())
+}
+
+/// AMSS-NCKU takes any number but 0 as on, and refuses no value.
+fn amss_switch(name: &str) -> bool {
+    let as_number = || text(name)?.parse().ok().map(|number: i64| number != 0);
+    switch(name).unwrap_or_else(|_| as_number()).unwrap_or(false)
+}
+
+fn number(name: &str, range: RangeInclusive<usize>) -> Result<Option<usize>> {
+    let Some(value) = text(name) else { return Ok(None) };
+    let (low, high) = (range.start(), range.end());
+    let number = value.parse().ok().filter(|number| range.contains(number));
+    number
+        .map(Some)
+        .ok_or_else(|| error!("{name} is \"{value}\", but must be a whole number from {low} to {high}"))
+}

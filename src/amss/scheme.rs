@@ -1,0 +1,36 @@
+//! The order, gauge and centring that the host was built with. No call carries them.
+
+use std::sync::OnceLock;
+
+use gridgraft_kernels::scheme::Scheme;
+use gridgraft_runtime::{Result, ensure, settings};
+
+static SCHEME: OnceLock<Scheme> = OnceLock::new();
+
+/// The order, gauge and centring of the BSSN symbols.
+#[inline]
+pub fn scheme() -> Result<Scheme> {
+    let settings = settings()?;
+    Ok(*SCHEME.get_or_init(|| settings.overriding(Scheme::default())))
+}
+
+/// The scheme as it stands. Unlike [`scheme`], this leaves the host free to hand over another.
+pub fn likely_scheme() -> Result<Scheme> {
+    Ok(SCHEME.get().copied().unwrap_or(settings()?.overriding(Scheme::default())))
+}
+
+/// Takes the scheme from the host's own build. Neither a setting nor an earlier call may contradict it.
+pub fn configure_scheme(host: Scheme) -> Result {
+    let asked = settings()?.overriding(host);
+    let names = [("GHOST_WIDTH", "ghost_width"), ("GAUGE", "GAUGE"), ("CENTERING", "centring")];
+    let values = |s: Scheme| [s.ghost_width.to_string(), s.gauge.to_string(), format!("{:?}", s.centring)];
+    for (((setting, choice), asked), built) in names.iter().zip(values(asked)).zip(values(host)) {
+        ensure!(
+            asked == built,
+            "GRIDGRAFT_{setting} is {asked}, but the host was built with {choice} {built}"
+        );
+    }
+    let in_use = *SCHEME.get_or_init(|| host);
+    ensure!(in_use == host, "the host was built with {host:?}, but {in_use:?} is already in use");
+    Ok(())
+}

@@ -1,0 +1,183 @@
+//! Turns the boxes by which the host names arrays and regions into indices.
+//!
+//! The host makes very many small calls. Errors are thus worded in cold functions that take copies: a
+//! value that a message borrowed would have to stay in memory in every call.
+
+use std::ffi::c_int;
+use std::fmt;
+
+use gridgraft_engine::grid::Shape;
+use gridgraft_kernels::scheme::Centring;
+use gridgraft_runtime::{Error, Result, error};
+
+use crate::abi::pointers::value;
+
+/// How far, in spacings, round-off may leave a corner short of its index.
+const SLACK: f64 = 0.4;
+
+/// The two corners of a box: cell faces, or with vertex centring the outermost points.
+#[derive(Clone, Copy, Debug)]
+pub struct Corners {
+    low: [f64; 3],
+    high: [f64; 3],
+}
+
+impl Corners {
+    /// # Safety
+    /// Each pointer is null or points to three doubles.
+    #[inline(always)]
+    pub unsafe fn read(prefix: &str, low: *const f64, high: *const f64) -> Result<Self> {
+        // SAFETY: the caller's contract.
+        let [low, high] = unsafe { [value("lo", low.cast()), value("hi", high.cast())] };
+        let named = |error| prefixed(prefix, error);
+        Ok(Self { low: low.map_err(named)?, high: high.map_err(named)? })
+    }
+}
+
+impl fmt::Display for Corners {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:?} to {:?}", self.low, self.high)
+    }
+}
+
+/// An array's box and extents.
+#[derive(Clone, Copy, Debug)]
+pub struct Block {
+    /// What the names of its arguments start with.
+    prefix: &'static str,
+    corners: Corners,
+    pub shape: Shape,
+}
+
+impl Block {
+    /// # Safety
+    /// Each pointer is null or points to three values.
+    #[inline(always)]
+    pub unsafe fn read(
+        prefix: &'static str,
+        low: *const f64,
+        high: *const f64,
+        ex: *const c_int,
+    ) -> Result<Self> {
+        // SAFETY: the caller's contract.
+        let (corners, ex) = unsafe { (Corners::read(prefix, low, high)?, value("ex", ex.cast())) };
+        Ok(Self { prefix, corners, shape: ex.and_then(Shape::new).map_err(|error| prefixed(prefix, error))? })
+    }
+
+    /// The number of spacings that the box spans along `axis`.
+    #[inline(always)]
+    fn intervals(&self, axis: usize, centring: Centring) -> i32 {
+        (self.shape.extents()[axis] - centring.image(1)) as i32
+    }
+
+    #[inline(always)]
+    fn length(&self, axis: usize) -> f64 {
+        self.corners.high[axis] - self.corners.low[axis]
+    }
+
+    /// Refuses a region that reaches more than half a unit outside the box along `axis`.
+    #[inline(always)]
+    fn check_holds(&self, region: &Corners, axis: usize, per_unit: f64) -> Result {
+        let Self { prefix, corners, .. } = self;
+        let (below, above) = (corners.low[axis] - region.low[axis], region.high[axis] - corners.high[axis]);
+        let holds = below * per_unit <= 0.5 && above * per_unit <= 0.5;
+        if holds { Ok(()) } else { Err(outside(*region, prefix, *corners)) }
+    }
+}
+
+impl fmt::Display for Block {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { prefix, corners, shape } = self;
+        write!(formatter, "{prefix}lo to {prefix}hi is {corners} and {prefix}ex is {shape}")
+    }
+}
+
+/// A source and a target whose grids fit each other.
+#[derive(Clone, Copy, Debug)]
+pub struct Pair {
+    pub source: Block,
+    pub target: Block,
+    centring: Centring,
+    /// The reciprocal of the unit, which is the spacing of the finer grid.
+    per_unit: [f64; 3],
+    /// The target's spacing in that unit.
+    step: i32,
+}
+
+/// The points of a target that lie in a region.
+#[derive(Clone, Copy, Debug)]
+pub struct Selection {
+    /// The index of the first in the target.
+    pub start: [usize; 3],
+    /// How far it lies from the source's low corner, in spacings of the finer grid.
+    pub offset: [isize; 3],
+    pub count: [usize; 3],
+}
+
+impl Pair {
+    /// `steps` holds the spacings of the source and the target, in units of the finer one.
+    #[inline(always)]
+    pub fn new(source: Block, target: Block, steps: [i32; 2], centring: Centring) -> Result<Self> {
+        let mut per_unit = [0.0; 3];
+        for axis in 0..3 {
+            let in_source = f64::from(source.intervals(axis, centring) * steps[0]);
+            let in_target = f64::from(target.intervals(axis, centring) * steps[1]);
+            // A single vertex has no spacing of its own.
+            let scale = if in_source > 0.0 {
+                in_source / source.length(axis)
+            } else {
+                in_target / target.length(axis)
+            };
+            if !(scale > 0.0 && (target.length(axis) * scale - in_target).abs() < SLACK) {
+                return Err(misfit(source, target, steps));
+            }
+            per_unit[axis] = scale;
+        }
+        Ok(Self { source, target, centring, per_unit, step: steps[1] })
+    }
+
+    /// Refuses a region that does not lie in both boxes.
+    #[inline(always)]
+    pub fn select(&self, region: &Corners) -> Result<Selection> {
+        let (x, y, z) = (self.span(region, 0)?, self.span(region, 1)?, self.span(region, 2)?);
+        Ok(Selection { start: [x.0, y.0, z.0], offset: [x.1, y.1, z.1], count: [x.2, y.2, z.2] })
+    }
+
+    /// The start, the offset and the count of a [`Selection`] along `axis`.
+    #[inline(always)]
+    fn span(&self, region: &Corners, axis: usize) -> Result<(usize, isize, usize)> {
+        let (per_unit, origin) = (self.per_unit[axis], self.target.corners.low[axis]);
+        self.source.check_holds(region, axis, per_unit)?;
+        self.target.check_holds(region, axis, per_unit)?;
+        let index = |x: f64| ((x - origin) * per_unit / f64::from(self.step) + SLACK) as i32;
+        let last = index(region.high[axis]).min(self.target.intervals(axis, self.centring));
+        let (start, end) = (index(region.low[axis]), last + self.centring.image(1) as i32);
+        if start > end {
+            return Err(inverted(*region));
+        }
+        let shift = (origin - self.source.corners.low[axis]) * per_unit;
+        let offset = (shift + SLACK.copysign(shift)) as i32 + start * self.step;
+        Ok((start as usize, offset as isize, (end - start) as usize))
+    }
+}
+
+/// Completes the name of the argument that `error` starts with.
+#[cold]
+fn prefixed(prefix: &str, error: Error) -> Error {
+    error!("{prefix}{error}")
+}
+
+#[cold]
+fn outside(region: Corners, prefix: &str, corners: Corners) -> Error {
+    error!("lo to hi is {region}, but must lie in {prefix}lo to {prefix}hi, which is {corners}")
+}
+
+#[cold]
+fn inverted(region: Corners) -> Error {
+    error!("lo to hi is {region}, but lo must not lie above hi")
+}
+
+#[cold]
+fn misfit(source: Block, target: Block, [from, to]: [i32; 2]) -> Error {
+    error!("{source}, and {target}, but their spacings must be positive and as {from} to {to}")
+}

@@ -1,0 +1,79 @@
+//! The interpolation to a point of `fmisc.o`.
+
+use std::cell::RefCell;
+use std::ffi::c_int;
+
+use gridgraft_engine::cpu::interpolation::Point;
+use gridgraft_engine::grid::Grid;
+use gridgraft_kernels::interpolation::MAX_NODES;
+use gridgraft_runtime::{Result, entry_or_exit, profile, settings};
+
+use crate::abi::numbers::within;
+use crate::abi::pointers::{array, array_mut, value};
+use crate::amss::scheme::scheme;
+use crate::amss::symbols::arguments::grid;
+
+/// Interpolates `f` to the point (px, py, pz), with `order` Lagrange nodes on each axis, up to 16.
+///
+/// `soa` holds the field's signs under the three mirrors. Calls in a row at one point of one block
+/// share their weights.
+///
+/// # Safety
+/// `f` holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn global_interp_(
+    ex: *const c_int,
+    x: *const f64,
+    y: *const f64,
+    z: *const f64,
+    f: *const f64,
+    result: *mut f64,
+    px: *const f64,
+    py: *const f64,
+    pz: *const f64,
+    order: *const c_int,
+    soa: *const f64,
+    symmetry: *const c_int,
+) {
+    entry_or_exit("global_interp_", || {
+        // SAFETY: the caller's contract. `result` is borrowed once `f` no longer is.
+        unsafe {
+            let request = Request {
+                grid: grid(ex, [x, y, z], symmetry)?,
+                at: [value("x", px)?, value("y", py)?, value("z", pz)?],
+                order: within("the order", value("order", order)?, 1..=MAX_NODES)?,
+            };
+            let found =
+                request.answer(array("f", f, request.grid.shape.points())?, value("SoA", soa.cast())?)?;
+            array_mut("result", result, 1)?[0] = found;
+        }
+        profile::points(1);
+        Ok(())
+    });
+}
+
+/// Everything that the weights depend on.
+#[derive(Clone, Copy, PartialEq)]
+struct Request {
+    at: [f64; 3],
+    grid: Grid,
+    order: usize,
+}
+
+thread_local!(static LATEST: RefCell<Option<(Request, Point)>> = const { RefCell::new(None) });
+
+impl Request {
+    #[inline]
+    fn answer(&self, field: &[f64], signs: [f64; 3]) -> Result<f64> {
+        LATEST.with_borrow_mut(|latest| {
+            let point = match latest {
+                Some((request, point)) if request == self => point,
+                _ => {
+                    let point = Point::new(&self.grid, scheme()?.centring, self.at, self.order)?;
+                    &mut latest.insert((*self, point)).1
+                }
+            };
+            Ok(point.value(settings()?.isa, field, signs))
+        })
+    }
+}

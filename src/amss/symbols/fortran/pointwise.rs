@@ -1,0 +1,221 @@
+//! `rungekutta4_rout.o`, `enforce_algebra.o`, and the floor and time averages of `fmisc.o`.
+
+use std::borrow::Cow;
+use std::ffi::c_int;
+
+use gridgraft_engine::cpu::pointwise;
+use gridgraft_kernels::bssn::pointwise::STAGES;
+use gridgraft_kernels::interpolation::{
+    LINEAR_HALF, LINEAR_THREE_QUARTERS, QUADRATIC_HALF, QUADRATIC_QUARTER,
+};
+use gridgraft_runtime::{Result, entry_or_exit, error, settings};
+
+use super::arrays::{input, outputs};
+use crate::abi::pointers::{array_mut, value};
+use crate::amss::symbols::arguments::shape;
+
+/// One stage, 0 to 3, of classical Runge-Kutta on a field that starts the step as `f0`.
+///
+/// The slope comes in `total` at stage 0, and in `f1` later. `f1` becomes the stage's result, and
+/// `total` keeps the weighted sum of the slopes.
+///
+/// # Safety
+/// Each array holds a block of the extents `ex`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungekutta4_rout_(
+    ex: *const c_int,
+    dt: *const f64,
+    f0: *const f64,
+    f1: *mut f64,
+    total: *mut f64,
+    stage: *const c_int,
+) {
+    // SAFETY: the caller's contract.
+    entry_or_exit("rungekutta4_rout_", || unsafe {
+        runge_kutta(shape(ex)?.points(), dt, f0, f1, total, stage)
+    });
+}
+
+/// `rungekutta4_rout_` for one real number.
+///
+/// # Safety
+/// Each argument points to one value.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungekutta4_scalar_(
+    dt: *const f64,
+    f0: *const f64,
+    f1: *mut f64,
+    total: *mut f64,
+    stage: *const c_int,
+) {
+    // SAFETY: the caller's contract.
+    entry_or_exit("rungekutta4_scalar_", || unsafe { runge_kutta(1, dt, f0, f1, total, stage) });
+}
+
+/// `rungekutta4_rout_` for one complex number. `dt` is real.
+///
+/// # Safety
+/// `f0`, `f1` and `total` point to two doubles each.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rungekutta4_cplxscalar_(
+    dt: *const f64,
+    f0: *const f64,
+    f1: *mut f64,
+    total: *mut f64,
+    stage: *const c_int,
+) {
+    // SAFETY: the caller's contract.
+    entry_or_exit("rungekutta4_cplxscalar_", || unsafe { runge_kutta(2, dt, f0, f1, total, stage) });
+}
+
+unsafe fn runge_kutta(
+    len: usize,
+    dt: *const f64,
+    f0: *const f64,
+    f1: *mut f64,
+    total: *mut f64,
+    stage: *const c_int,
+) -> Result {
+    // SAFETY: the contract of the exported symbols.
+    let (dt, stage, start, [next, sum]) = unsafe {
+        let (dt, stage) = (value("dt", dt)?, value("stage", stage)?);
+        (dt, stage, input("f0", f0, len, &[f1, total], len)?, outputs(["f1", "total"], [f1, total], len)?)
+    };
+    let stage =
+        STAGES.get(stage as usize).ok_or_else(|| error!("stage is {stage}, but must be from 0 to 3"))?;
+    pointwise::runge_kutta(settings()?.isa, *stage, dt, &start, next, sum);
+    Ok(())
+}
+
+/// Gives the metric a unit determinant, and then takes the trace out of A, in place.
+///
+/// The metric's diagonal is stored minus 1.
+///
+/// # Safety
+/// Each array holds a block of the extents `ex`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn enforce_ga_(
+    ex: *const c_int,
+    gxx: *mut f64,
+    gxy: *mut f64,
+    gxz: *mut f64,
+    gyy: *mut f64,
+    gyz: *mut f64,
+    gzz: *mut f64,
+    axx: *mut f64,
+    axy: *mut f64,
+    axz: *mut f64,
+    ayy: *mut f64,
+    ayz: *mut f64,
+    azz: *mut f64,
+) {
+    entry_or_exit("enforce_ga_", || {
+        let names = ["gxx", "gxy", "gxz", "gyy", "gyz", "gzz", "Axx", "Axy", "Axz", "Ayy", "Ayz", "Azz"];
+        let pointers = [gxx, gxy, gxz, gyy, gyz, gzz, axx, axy, axz, ayy, ayz, azz];
+        // SAFETY: the caller's contract.
+        let fields = unsafe { outputs(names, pointers, shape(ex)?.points()) }?;
+        pointwise::enforce(settings()?.isa, fields);
+        Ok(())
+    });
+}
+
+/// Raises each value of `f` that is below `lowest` to it. A NaN stays.
+///
+/// # Safety
+/// `f` holds a block of the extents `ex`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lowerboundset_(ex: *const c_int, f: *mut f64, lowest: *const f64) {
+    entry_or_exit("lowerboundset_", || {
+        // SAFETY: the caller's contract.
+        let (lowest, f) = unsafe { (value("floor", lowest)?, array_mut("f", f, shape(ex)?.points())?) };
+        pointwise::raise_to(settings()?.isa, f, lowest);
+        Ok(())
+    });
+}
+
+/// Sets `out` to (f1 + f2) / 2.
+///
+/// # Safety
+/// Each array holds a block of the extents `ex`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn average_(ex: *const c_int, f1: *const f64, f2: *const f64, out: *mut f64) {
+    // SAFETY: the caller's contract.
+    entry_or_exit("average_", || unsafe { average(ex, LINEAR_HALF, [f1, f2], out) });
+}
+
+/// Sets `out` to (3 f1 + f2) / 4.
+///
+/// # Safety
+/// Each array holds a block of the extents `ex`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn average3_(ex: *const c_int, f1: *const f64, f2: *const f64, out: *mut f64) {
+    // SAFETY: the caller's contract.
+    entry_or_exit("average3_", || unsafe { average(ex, LINEAR_THREE_QUARTERS, [f1, f2], out) });
+}
+
+/// Sets `out` to (3 f1 + 6 f2 - f3) / 8.
+///
+/// # Safety
+/// Each array holds a block of the extents `ex`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn average2_(
+    ex: *const c_int,
+    f1: *const f64,
+    f2: *const f64,
+    f3: *const f64,
+    out: *mut f64,
+) {
+    // SAFETY: the caller's contract.
+    entry_or_exit("average2_", || unsafe { average(ex, QUADRATIC_HALF, [f1, f2, f3], out) });
+}
+
+/// Sets `out` to (5 f1 + 30 f2 - 3 f3) / 32.
+///
+/// # Safety
+/// Each array holds a block of the extents `ex`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn average2p_(
+    ex: *const c_int,
+    f1: *const f64,
+    f2: *const f64,
+    f3: *const f64,
+    out: *mut f64,
+) {
+    // SAFETY: the caller's contract.
+    entry_or_exit("average2p_", || unsafe { average(ex, QUADRATIC_QUARTER, [f1, f2, f3], out) });
+}
+
+/// The same as `average2p_`, as it is in the host.
+///
+/// # Safety
+/// Each array holds a block of the extents `ex`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn average2m_(
+    ex: *const c_int,
+    f1: *const f64,
+    f2: *const f64,
+    f3: *const f64,
+    out: *mut f64,
+) {
+    // SAFETY: the caller's contract.
+    entry_or_exit("average2m_", || unsafe { average(ex, QUADRATIC_QUARTER, [f1, f2, f3], out) });
+}
+
+unsafe fn average<const N: usize>(
+    ex: *const c_int,
+    weights: [f64; N],
+    levels: [*const f64; N],
+    out: *mut f64,
+) -> Result {
+    let mut sources = [(); N].map(|()| Cow::default());
+    // SAFETY: the contract of the exported symbols.
+    let out = unsafe {
+        let len = shape(ex)?.points();
+        for n in 0..N {
+            sources[n] = input(["f1", "f2", "f3"][n], levels[n], len, &[out], len)?;
+        }
+        array_mut("out", out, len)?
+    };
+    pointwise::weighted_sum(settings()?.isa, out, weights, sources.each_ref().map(|source| &**source));
+    Ok(())
+}

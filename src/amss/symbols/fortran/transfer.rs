@@ -1,0 +1,226 @@
+//! `prolongrestrict_cell.o`, `prolongrestrict_vertex.o`, and the copy of `fmisc.o`.
+
+use std::borrow::Cow;
+use std::ffi::c_int;
+
+use gridgraft_engine::cpu::copy::copy_box;
+use gridgraft_engine::cpu::interpolation::{Region, Source, Target, TransferPlan};
+use gridgraft_kernels::interpolation::Transfer;
+use gridgraft_kernels::scheme::{Centring, Scheme};
+use gridgraft_runtime::{Result, ensure, entry, entry_or_exit, error, profile, settings};
+
+use super::arrays::input;
+use super::boxes::{Block, Corners, Pair, Selection};
+use crate::abi::pointers::{array_mut, value};
+use crate::amss::scheme::scheme;
+
+/// Interpolates `coarse` to the points of `fine` that lie in the region from `lo` to `hi`.
+///
+/// Each array comes with the corners of its box and its extents. `dimensions` is 3. Nodes below the
+/// source are mirror images with the signs `soa`, whatever `symmetry` is. A region outside either
+/// box, or too near the source's top, prints an error and returns with nothing written.
+///
+/// # Safety
+/// Corners, extents and `soa` hold three values each, and each array a block of its extents.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn prolong3_(
+    dimensions: *const c_int,
+    c_lo: *const f64,
+    c_hi: *const f64,
+    c_ex: *const c_int,
+    coarse: *const f64,
+    f_lo: *const f64,
+    f_hi: *const f64,
+    f_ex: *const c_int,
+    fine: *mut f64,
+    lo: *const f64,
+    hi: *const f64,
+    soa: *const f64,
+    _symmetry: *const c_int,
+) {
+    let mut region = Ok(());
+    entry_or_exit("prolong3_", || {
+        // SAFETY: the caller's contract.
+        let (call, signs) = unsafe {
+            let blocks = [Block::read("c_", c_lo, c_hi, c_ex)?, Block::read("f_", f_lo, f_hi, f_ex)?];
+            let (region, signs) = (Corners::read("", lo, hi)?, value("SoA", soa.cast())?);
+            (Call::read(dimensions, blocks, [2, 1], region, ("coarse", coarse), ("fine", fine))?, signs)
+        };
+        region = call.interpolate(Transfer::Prolong, signs);
+        Ok(())
+    });
+    if region.is_err() {
+        entry("prolong3_", || region);
+    }
+}
+
+/// Interpolates `fine` to the points of `coarse` that lie in the region from `lo` to `hi`.
+///
+/// The arguments are those of `prolong3_`, but a bad region is fatal.
+///
+/// # Safety
+/// Corners, extents and `soa` hold three values each, and each array a block of its extents.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn restrict3_(
+    dimensions: *const c_int,
+    c_lo: *const f64,
+    c_hi: *const f64,
+    c_ex: *const c_int,
+    coarse: *mut f64,
+    f_lo: *const f64,
+    f_hi: *const f64,
+    f_ex: *const c_int,
+    fine: *const f64,
+    lo: *const f64,
+    hi: *const f64,
+    soa: *const f64,
+    _symmetry: *const c_int,
+) {
+    entry_or_exit("restrict3_", || {
+        // SAFETY: the caller's contract.
+        let (call, signs) = unsafe {
+            let blocks = [Block::read("f_", f_lo, f_hi, f_ex)?, Block::read("c_", c_lo, c_hi, c_ex)?];
+            let (region, signs) = (Corners::read("", lo, hi)?, value("SoA", soa.cast())?);
+            (Call::read(dimensions, blocks, [1, 2], region, ("fine", fine), ("coarse", coarse))?, signs)
+        };
+        call.interpolate(Transfer::Restrict, signs)
+    });
+}
+
+/// Copies the region from `lo` to `hi` between two arrays of one spacing.
+///
+/// Each array comes with the corners of its box and its extents. `dimensions` is 3. A region outside
+/// either box is fatal.
+///
+/// # Safety
+/// Corners and extents hold three values each, and each array a block of its extents.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copy_(
+    dimensions: *const c_int,
+    t_lo: *const f64,
+    t_hi: *const f64,
+    t_ex: *const c_int,
+    target: *mut f64,
+    s_lo: *const f64,
+    s_hi: *const f64,
+    s_ex: *const c_int,
+    source: *const f64,
+    lo: *const f64,
+    hi: *const f64,
+) {
+    entry_or_exit("copy_", || {
+        // SAFETY: the caller's contract.
+        let call = unsafe {
+            let blocks = [Block::read("s_", s_lo, s_hi, s_ex)?, Block::read("t_", t_lo, t_hi, t_ex)?];
+            Call::read(
+                dimensions,
+                blocks,
+                [1, 1],
+                Corners::read("", lo, hi)?,
+                ("source", source),
+                ("target", target),
+            )?
+        };
+        call.copy()
+    });
+}
+
+/// Ends the run: the host's mixed outer boundary is not supported. Its link needs the name.
+#[unsafe(no_mangle)]
+pub extern "C" fn prolongcopy3_() {
+    entry_or_exit("prolongcopy3_", refuse_mixed_boundary);
+}
+
+/// Ends the run: the host's mixed outer boundary is not supported. Its link needs the name.
+#[unsafe(no_mangle)]
+pub extern "C" fn prolongmix3_() {
+    entry_or_exit("prolongmix3_", refuse_mixed_boundary);
+}
+
+fn refuse_mixed_boundary() -> Result {
+    Err(error!("MIXOUTB 1 is not supported; keep the host's prolongrestrict object in the link to use it"))
+}
+
+/// The checked arguments of a transfer.
+struct Call<'a> {
+    scheme: Scheme,
+    pair: Pair,
+    region: Corners,
+    source: Cow<'a, [f64]>,
+    target: &'a mut [f64],
+}
+
+impl Call<'_> {
+    /// `blocks` and `steps` have the source first.
+    #[inline(always)]
+    unsafe fn read(
+        dimensions: *const c_int,
+        blocks: [Block; 2],
+        steps: [i32; 2],
+        region: Corners,
+        (source_name, source): (&str, *const f64),
+        (target_name, target): (&str, *mut f64),
+    ) -> Result<Self> {
+        let (scheme, [source_len, target_len]) = (scheme()?, blocks.map(|block| block.shape.points()));
+        // SAFETY: the contract of the exported symbols.
+        let (dimensions, source, target) = unsafe {
+            let dimensions = value("dim", dimensions)?;
+            let source = input(source_name, source, source_len, &[target], target_len)?;
+            (dimensions, source, array_mut(target_name, target, target_len)?)
+        };
+        ensure!(dimensions == 3, "dim is {dimensions}, but must be 3");
+        Ok(Self {
+            scheme,
+            pair: Pair::new(blocks[0], blocks[1], steps, scheme.centring)?,
+            region,
+            source,
+            target,
+        })
+    }
+
+    /// The targets, unless there are none.
+    #[inline(always)]
+    fn select(&self) -> Result<Option<Selection>> {
+        let selection = self.pair.select(&self.region)?;
+        profile::points(selection.count.iter().product());
+        Ok(Some(selection).filter(|selection| !selection.count.contains(&0)))
+    }
+
+    #[inline(always)]
+    fn copy(self) -> Result {
+        let Some(Selection { start, offset, count }) = self.select()? else { return Ok(()) };
+        let (from, to) = (self.pair.source.shape, self.pair.target.shape);
+        let inside =
+            |axis: usize| offset[axis] >= 0 && offset[axis] as usize + count[axis] <= from.extents()[axis];
+        if !(0..3).all(inside) {
+            let (region, source) = (self.region, self.pair.source);
+            return Err(error!("lo to hi is {region}, but {source}"));
+        }
+        let source = &self.source[from.index(offset.map(|offset| offset as usize))..];
+        copy_box(settings()?.isa, count, (source, from), (&mut self.target[to.index(start)..], to));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn interpolate(self, transfer: Transfer, signs: [f64; 3]) -> Result {
+        let Some(Selection { start, offset, count }) = self.select()? else { return Ok(()) };
+        let (from, to) = (self.pair.source.shape, self.pair.target.shape);
+        let plan = TransferPlan::new(transfer, self.scheme, from, Region { first: offset, count })
+            .map_err(|error| error.about(format_args!("lo to hi is {}", self.region)))?;
+        if (transfer, self.scheme.centring) == (Transfer::Prolong, Centring::Vertex) {
+            // A layer that lies on coarse points reads no others, but the host refuses it all the same.
+            let clearance = self.scheme.ghost_width - 1;
+            let last = |axis: usize| (offset[axis].unsigned_abs() + count[axis] - 1) / 2;
+            ensure!(
+                (0..3).all(|axis| last(axis) + clearance < from.extents()[axis]),
+                "lo to hi is {}, but must end {clearance} points below the source's top, and {}",
+                self.region,
+                self.pair.source
+            );
+        }
+        let [_, row, plane] = to.strides();
+        let target = Target { values: &mut self.target[to.index(start)..], strides: [row, plane] };
+        plan.apply(settings()?.isa, Source { values: &self.source, shape: from, signs }, target);
+        Ok(())
+    }
+}

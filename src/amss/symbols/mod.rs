@@ -1,0 +1,9 @@
+//! The exported symbols. They check their arguments, and compute nothing themselves.
+
+mod arguments;
+#[cfg(feature = "amss-fortran")]
+pub mod fortran;
+#[cfg(feature = "amss-resident")]
+pub mod resident;
+pub mod rhs;
+pub mod scheme;

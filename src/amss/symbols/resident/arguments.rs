@@ -1,0 +1,97 @@
+//! The arguments that the resident symbols have in common.
+
+use std::ffi::{c_int, c_void};
+use std::ptr::NonNull;
+
+use gridgraft_engine::grid::Shape;
+use gridgraft_kernels::bssn::fields::MAX_FIELDS;
+use gridgraft_kernels::scheme::{Centring, Scheme};
+use gridgraft_runtime::{Result, ensure};
+
+use crate::abi::numbers::within;
+use crate::abi::pointers::{array, check};
+use crate::amss::banks::{Key, Tag};
+use crate::amss::scheme::scheme;
+
+pub fn tag(block_tag: *mut c_void) -> Tag {
+    Tag(block_tag.addr())
+}
+
+/// Checks `state_count`.
+pub fn field_count(state_count: c_int) -> Result<usize> {
+    within("state_count", state_count, 1..=MAX_FIELDS)
+}
+
+/// Checks the number of a field.
+pub fn field(name: &str, index: c_int) -> Result<usize> {
+    within(name, index, 0..=MAX_FIELDS - 1)
+}
+
+/// The scheme, for a call that interpolates.
+pub fn cell_centred_scheme() -> Result<Scheme> {
+    let scheme = scheme()?;
+    ensure!(
+        scheme.centring == Centring::Cell,
+        "the centring is vertex, but this call is for cell centring only"
+    );
+    Ok(scheme)
+}
+
+/// Reads a list of `count` arrays.
+///
+/// # Safety
+/// `list` is null or holds `count` pointers. Each is null or fit for [`Key::new`].
+pub unsafe fn key(name: &str, list: *const *mut f64, count: usize, shape: Shape) -> Result<Key> {
+    let mut arrays = [None; MAX_FIELDS];
+    // SAFETY: the caller's contract.
+    for (field, &pointer) in unsafe { array(name, list, count) }?.iter().enumerate() {
+        check(format_args!("{name}[{field}]"), pointer)?;
+        arrays[field] = NonNull::new(pointer);
+    }
+    // SAFETY: the caller's contract.
+    Ok(unsafe { Key::new(arrays, shape) })
+}
+
+/// Reads `state_host_key`, where null means the current bank.
+///
+/// # Safety
+/// As for [`key`].
+pub unsafe fn optional_key(list: *const *mut f64, count: usize, shape: Shape) -> Result<Option<Key>> {
+    // SAFETY: the caller's contract.
+    (!list.is_null()).then(|| unsafe { key("state_host_key", list, count, shape) }).transpose()
+}
+
+/// Makes a key of arrays for the fields with the given numbers. A null array is left out.
+///
+/// # Safety
+/// Each array is null or fit for [`Key::new`].
+pub unsafe fn subset(name: &str, fields: &[usize], pointers: &[*mut f64], shape: Shape) -> Result<Key> {
+    let mut arrays = [None; MAX_FIELDS];
+    for (n, (&field, &pointer)) in fields.iter().zip(pointers).enumerate() {
+        let Some(array) = NonNull::new(pointer) else { continue };
+        check(format_args!("{name}[{n}]"), pointer)?;
+        let earlier = arrays[field].replace(array);
+        ensure!(
+            earlier.is_none_or(|earlier| earlier == array),
+            "{name}[{n}] is a second array for field {field}"
+        );
+    }
+    // SAFETY: the caller's contract.
+    Ok(unsafe { Key::new(arrays, shape) })
+}
+
+/// Reads a value for each of `count` fields. The other fields get `filler`.
+///
+/// # Safety
+/// `values` is null or holds `count` of them.
+pub unsafe fn table<T: Copy>(
+    name: &str,
+    values: *const T,
+    count: usize,
+    filler: T,
+) -> Result<[T; MAX_FIELDS]> {
+    let mut table = [filler; MAX_FIELDS];
+    // SAFETY: the caller's contract.
+    table[..count].copy_from_slice(unsafe { array(name, values, count) }?);
+    Ok(table)
+}

@@ -1,0 +1,56 @@
+//! The wormhole rays on a GPU.
+
+use std::ffi::c_int;
+
+use gridgraft_engine::cuda::{Address, Device, DeviceBuffer, HostContext, Program, device_count};
+use gridgraft_kernels::Function;
+use gridgraft_kernels::wormhole::{self, Path, Ray};
+use gridgraft_runtime::Result;
+
+const NAME: &str = "wormhole";
+const THREADS: usize = 128;
+
+/// The parameter of the kernel.
+#[repr(C)]
+struct Trace {
+    rays: Address,
+    count: usize,
+    path: Path,
+}
+
+/// The CUDA source.
+pub fn program() -> Program {
+    let functions: String = wormhole::functions().iter().map(Function::cuda).collect();
+    let loops = include_str!("loops.cu");
+    let source = format!("constexpr int THREADS = {THREADS};\n{functions}{loops}");
+    Program { name: NAME.into(), source, options: &["--use_fast_math"] }
+}
+
+/// GPU number `wanted`. If there is none, that of the thread's current context, or else `default`.
+pub fn choose_device(wanted: c_int, default: &'static Device) -> Result<&'static Device> {
+    match usize::try_from(wanted) {
+        Ok(ordinal) if ordinal < device_count()? => Device::get(ordinal),
+        _ => HostContext::current().map_or(Ok(default), |context| context.device()),
+    }
+}
+
+/// Queues one launch that takes each ray along its whole path.
+///
+/// # Safety
+/// `rays` is valid on `device` for `count` rays.
+pub unsafe fn launch(device: &'static Device, rays: Address, count: usize, path: Path) -> Result {
+    let kernel = device.module(NAME, program)?.kernel(c"trace")?;
+    // SAFETY: `Trace` mirrors the kernel's struct, and the caller vouches for the rays.
+    unsafe { kernel.launch([count.div_ceil(THREADS), 1, 1], [THREADS, 1, 1], &Trace { rays, count, path }) }
+}
+
+/// Advances rays that are in host memory.
+pub fn trace(device: &'static Device, rays: &mut [Ray], path: Path) -> Result {
+    let buffer = DeviceBuffer::new(device, size_of_val(rays))?;
+    // SAFETY: the buffer has room for the rays, and outlives the download.
+    unsafe {
+        device.upload([(&*rays, buffer.address())])?;
+        launch(device, buffer.address(), rays.len(), path)?;
+        device.download([(rays, buffer.address())])
+    }
+}

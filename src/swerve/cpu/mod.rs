@@ -1,0 +1,67 @@
+//! Shallow water on SIMD lanes and threads.
+
+mod lines;
+mod passes;
+
+use gridgraft_kernels::shallow_water::{COMPONENTS, STAGE_WEIGHTS};
+use gridgraft_runtime::{Result, settings};
+use gridgraft_simd::dispatch;
+
+use self::lines::Lines;
+use self::passes::Constants;
+use crate::swerve::{Extents, Problem, solver};
+
+/// A problem and its state in host memory.
+pub struct Solver {
+    constants: Constants,
+    state: Lines,
+    /// Two more states, which hold nothing between steps.
+    spare: [Lines; 2],
+}
+
+impl Solver {
+    /// Copies the problem.
+    pub fn new(problem: &Problem) -> Result<Self> {
+        let Extents { nx, ny, layers, .. } = problem.extents;
+        let state = || Lines::new(nx, ny, layers * COMPONENTS);
+        let constants = Constants {
+            extents: problem.extents,
+            parameters: problem.parameters,
+            beta: Lines::from_host(problem.beta, nx, 2)?,
+            q: problem.q.map(|q| Lines::from_host(q, nx, layers)).transpose()?,
+            rho: problem.rho.to_vec(),
+        };
+        Ok(Self { constants, state: state()?, spare: [state()?, state()?] })
+    }
+}
+
+impl solver::Solver for Solver {
+    fn step(&mut self) -> Result {
+        let Self { constants, state, spare: [first, second] } = self;
+        let (isa, inner) = (settings()?.isa, constants.extents.inner_rows());
+        let stage = |source: &Lines, target: &mut Lines, weight| {
+            target.for_each_band(inner.clone(), |rows, band| {
+                dispatch!(isa, |simd| constants.transport(simd, state, source, weight, rows, band));
+            });
+            target.extend_rows(inner.clone());
+        };
+        stage(state, first, STAGE_WEIGHTS[0]);
+        stage(first, second, STAGE_WEIGHTS[1]);
+        stage(second, first, STAGE_WEIGHTS[2]);
+        state.for_each_band(inner.clone(), |rows, band| {
+            dispatch!(isa, |simd| constants.sources(simd, first, rows, band));
+        });
+        state.extend_rows(inner);
+        Ok(())
+    }
+
+    fn read(&mut self, first: usize, rows: &mut [f32]) -> Result {
+        self.state.read(first, rows);
+        Ok(())
+    }
+
+    fn write(&mut self, first: usize, rows: &[f32]) -> Result {
+        self.state.write(first, rows);
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! Shallow water on a GPU. The state stays there for the whole run.
+
+use std::ffi::c_int;
+
+use gridgraft_engine::cuda::{Address, Device, DeviceBuffer, Kernel, Program};
+use gridgraft_kernels::Function;
+use gridgraft_kernels::shallow_water::{COMPONENTS, STAGE_WEIGHTS, functions};
+use gridgraft_runtime::Result;
+
+use crate::swerve::{Extents, Parameters, Problem, solver};
+
+const NAME: &str = "shallow_water";
+const THREADS: usize = 128;
+const WARP: usize = 32;
+/// The cells that one warp transports. It spends a lane on each side, and a row, on their neighbours.
+const BAND_COLUMNS: usize = WARP - 2;
+const BAND_ROWS: usize = 8;
+
+/// The kernels' `Problem`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Constants {
+    beta: Address,
+    q: Address,
+    rho: Address,
+    extents: [c_int; 4],
+    parameters: Parameters,
+}
+
+/// The parameter of `transport` and `sources`.
+#[repr(C)]
+struct Pass {
+    constants: Constants,
+    start: Address,
+    source: Address,
+    target: Address,
+    weight: f32,
+}
+
+/// The parameter of `transpose`.
+#[repr(C)]
+struct Transpose {
+    source: Address,
+    target: Address,
+    count: usize,
+    shape: [usize; 2],
+}
+
+/// The CUDA source.
+pub fn program() -> Program {
+    let functions: String = functions().iter().map(Function::cuda).collect();
+    let sizes = format!("THREADS = {THREADS}, BAND_COLUMNS = {BAND_COLUMNS}, BAND_ROWS = {BAND_ROWS}");
+    let loops = include_str!("loops.cu");
+    let source = format!("constexpr int {sizes};\n{functions}{loops}");
+    // The compiler may fuse nothing itself, or a face's flux could depend on which band finds it.
+    let options = &["--fmad=false", "--ftz=true", "--prec-div=false", "--prec-sqrt=false"];
+    Program { name: NAME.into(), source, options }
+}
+
+/// A problem and its state on a GPU.
+pub struct Solver {
+    extents: Extents,
+    constants: Constants,
+    memory: DeviceBuffer,
+    state: Address,
+    /// Two more states, which hold nothing between steps.
+    spare: [Address; 2],
+    transport: Kernel,
+    sources: Kernel,
+    transpose: Kernel,
+}
+
+impl Solver {
+    /// Copies the problem to `device`.
+    pub fn new(device: &'static Device, problem: &Problem) -> Result<Self> {
+        let Problem { extents, parameters, .. } = *problem;
+        let module = device.module(NAME, program)?;
+        let arrays = [problem.beta, problem.q.unwrap_or_default(), problem.rho];
+        let state_len = extents.cells() * COMPONENTS;
+        let lens = [state_len, state_len, state_len, arrays[0].len(), arrays[1].len(), arrays[2].len()];
+        let sizes = lens.map(|len| (len * size_of::<f32>()).next_multiple_of(256));
+        let memory = DeviceBuffer::new(device, sizes.iter().sum())?;
+        let [state, first, second, beta, q, rho] =
+            std::array::from_fn(|i| memory.address() + sizes[..i].iter().sum::<usize>() as Address);
+        // SAFETY: each array has its own part of the memory.
+        unsafe { device.upload(arrays.into_iter().zip([beta, q, rho])) }?;
+        let Extents { nx, ny, layers, ghosts } = extents;
+        let constants = Constants {
+            beta,
+            q: if problem.q.is_some() { q } else { 0 },
+            rho,
+            extents: [nx, ny, layers, ghosts].map(|extent| extent as c_int),
+            parameters,
+        };
+        Ok(Self {
+            extents,
+            constants,
+            memory,
+            state,
+            spare: [first, second],
+            transport: module.kernel(c"transport")?,
+            sources: module.kernel(c"sources")?,
+            transpose: module.kernel(c"transpose")?,
+        })
+    }
+
+    /// The address of the state's row `first`, which must begin a run of whole rows with `len` values.
+    fn rows(&self, first: usize, len: usize) -> Address {
+        let row_len = self.extents.row_len();
+        assert!(len.is_multiple_of(row_len) && first + len / row_len <= self.extents.ny, "rows out of range");
+        self.state + (first * row_len * size_of::<f32>()) as Address
+    }
+
+    /// Queues the transposition of each row of a state, as a matrix of cells of this `shape`.
+    ///
+    /// # Safety
+    /// Both addresses are valid for `len` values.
+    unsafe fn reorder(&self, target: Address, source: Address, len: usize, shape: [usize; 2]) -> Result {
+        let count = len / COMPONENTS;
+        let arguments = Transpose { source, target, count, shape };
+        // SAFETY: `Transpose` mirrors the kernel's struct, and the caller vouches for the memory.
+        unsafe { self.transpose.launch([count.div_ceil(THREADS), 1, 1], [THREADS, 1, 1], &arguments) }
+    }
+}
+
+impl solver::Solver for Solver {
+    fn step(&mut self) -> Result {
+        let Self { extents, constants, state, spare: [first, second], .. } = *self;
+        let launch = |kernel: Kernel, blocks, source, target, weight| {
+            let pass = Pass { constants, start: state, source, target, weight };
+            // SAFETY: `Pass` mirrors the kernel's struct, and every address is of a whole array of ours.
+            unsafe { kernel.launch([blocks, 1, 1], [THREADS, 1, 1], &pass) }
+        };
+        let (columns, rows) = (extents.inner_columns().len(), extents.inner_rows().len());
+        let bands = columns.div_ceil(BAND_COLUMNS) * rows.div_ceil(BAND_ROWS) * extents.layers;
+        let stages = [(state, first), (first, second), (second, first)];
+        for ((source, target), weight) in stages.into_iter().zip(STAGE_WEIGHTS) {
+            launch(self.transport, bands.div_ceil(THREADS / WARP), source, target, weight)?;
+        }
+        launch(self.sources, columns.div_ceil(THREADS) * rows * extents.layers, first, state, 0.0)
+    }
+
+    fn read(&mut self, first: usize, rows: &mut [f32]) -> Result {
+        let (source, Extents { nx, layers, .. }) = (self.rows(first, rows.len()), self.extents);
+        // SAFETY: the rows lie within the state, so a spare state has room for them.
+        unsafe {
+            self.reorder(self.spare[0], source, rows.len(), [layers, nx])?;
+            self.memory.device().download([(rows, self.spare[0])])
+        }
+    }
+
+    fn write(&mut self, first: usize, rows: &[f32]) -> Result {
+        let (target, Extents { nx, layers, .. }) = (self.rows(first, rows.len()), self.extents);
+        // SAFETY: as in `read`.
+        unsafe {
+            self.memory.device().upload([(rows, self.spare[0])])?;
+            self.reorder(target, self.spare[0], rows.len(), [nx, layers])
+        }
+    }
+}
