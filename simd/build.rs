@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::{env, fs, io};
 
-use gridgraft_kernels::{Function, bssn, gradients, shallow_water, weno, wormhole};
+use gridgraft_kernels::system::print::rust;
+use gridgraft_kernels::{Function, bssn, gradients, pointwise, shallow_water, weno, wormhole};
 
 fn main() -> io::Result<()> {
     let systems = [
-        ("pointwise", bssn::pointwise::functions()),
+        ("pointwise", pointwise::functions()),
         ("gradients", gradients::functions()),
         ("shallow_water", shallow_water::functions()),
         ("weno", weno::functions()),
@@ -19,6 +20,7 @@ fn main() -> io::Result<()> {
     };
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     println!("cargo::rerun-if-changed=build.rs");
-    fs::write(out.join("bssn.rs"), bssn::print::rust())?;
+    let steps = if cfg!(feature = "bssn") { bssn::steps() } else { Vec::new() };
+    fs::write(out.join("steps.rs"), rust::module(&steps))?;
     fs::write(out.join("printed.rs"), systems.map(module).concat())
 }

@@ -69,7 +69,7 @@ pub extern "C" fn gridgraft_backend() -> *const c_char {
     let mut name = c"none";
     entry("gridgraft_backend", || {
         let chosen = PLACEMENT.backend()?;
-        name = NAME.get_or_init(|| CString::new(chosen.to_string()).unwrap_or_default());
+        name = NAME.get_or_init(|| CString::new(chosen.name()).unwrap_or_default());
         Ok(())
     });
     name.as_ptr()

@@ -1,81 +1,221 @@
-//! The choice between the CPU and a GPU.
+//! What a back end can do. Each operation takes a batch, and every array is in the back end's own memory.
+//!
+//! On a GPU, an operation only queues its work, unless it gives numbers to the CPU.
 
-use std::fmt;
-use std::sync::{Once, OnceLock};
+use gridgraft_kernels::pointwise::RungeKutta;
+use gridgraft_kernels::scheme::{Centring, Discretisation};
+use gridgraft_kernels::system::{Output, Signs, System};
+use gridgraft_runtime::Result;
 
-use gridgraft_runtime::{BackendChoice, Result, launcher, profile, settings, warn};
+use crate::grid::{
+    Array, ArrayMut, Chart, Faces, Norm, Point, Sampling, Segment, Shape, Space, View, ViewMut,
+};
+use crate::memory::{Buffer, view_mut};
 
-use crate::cuda::{self, Device, Programs};
+/// The CPU, or one GPU.
+pub trait Backend: Sync {
+    /// Where its arrays are.
+    fn space(&self) -> Space;
 
-/// Where work runs.
+    /// What it is, for a person.
+    fn name(&self) -> String;
+
+    /// `count` arrays of `len` doubles, with any content.
+    fn allocate(&'static self, len: usize, count: usize) -> Result<Vec<Buffer>>;
+
+    /// Gives back the memory of the arrays that have been dropped.
+    fn trim(&self);
+
+    /// Fills each array from the CPU's memory.
+    fn copy_in(&'static self, arrays: Vec<(ArrayMut, &[f64])>) -> Result;
+
+    /// Copies each array to the CPU's memory.
+    fn copy_out(&'static self, arrays: Vec<(&mut [f64], Array)>) -> Result;
+
+    /// Takes a Runge-Kutta stage of each block: the rates, the radiative boundary, the update, the floor
+    /// and the frozen faces.
+    fn stage(&'static self, equations: &Equations, stage: &Stage, blocks: &mut [StageBlock]) -> Result;
+
+    /// Computes `outputs` at every point of each block. A block's results are theirs, one after another.
+    fn evaluate(
+        &'static self,
+        equations: &Equations,
+        outputs: &[&Output],
+        blocks: &mut [Evaluation],
+    ) -> Result;
+
+    /// Sets the rate of each wave on these faces. A point at the origin has no outward direction, and is left out.
+    fn radiate(
+        &'static self,
+        chart: &Chart,
+        centring: Centring,
+        faces: Faces,
+        waves: &mut [(Wave, ArrayMut)],
+    ) -> Result;
+
+    /// Takes a Runge-Kutta stage of each field, from a slope that is given.
+    fn update(&'static self, stage: RungeKutta, dt: f64, fields: &mut [Update]) -> Result;
+
+    /// Raises each value that is below `floor` to it. A NaN stays.
+    fn raise(&'static self, floor: f64, fields: &mut [ArrayMut]) -> Result;
+
+    /// Gives each block's metric a unit determinant, and takes the trace out of its curvature. A block
+    /// has the six components of the metric, less the flat one, and then the six of the curvature.
+    fn enforce(&'static self, blocks: &mut [ViewMut]) -> Result;
+
+    /// Sets each target to the sum of its two or three terms, each times its weight.
+    fn average(&'static self, weights: &[f64], fields: &mut [(ArrayMut, &[Array])]) -> Result;
+
+    /// Fills segments of `target` from `source`, whose fields have these signs. Segments that overlap in the
+    /// target must agree there. At most one side is packed, and only a block can be interpolated.
+    fn transfer(
+        &'static self,
+        sampling: Sampling,
+        source: Side<&[Array]>,
+        target: Side<&mut [ArrayMut]>,
+        signs: &[Signs],
+        segments: &[Segment],
+    ) -> Result;
+
+    /// Fills `values` with `fields`, for each point in turn. `locate` gives the point of each number.
+    fn interpolate(
+        &'static self,
+        fields: &[(Array, Signs)],
+        locate: &(dyn Fn(usize) -> Point + Sync),
+        values: &mut [f64],
+    ) -> Result;
+
+    /// The norm of each field over the source of `region`. Its size alone fixes the order of the sums.
+    fn norms(&'static self, shape: Shape, fields: &[Array], region: &Segment) -> Result<Vec<Norm>>;
+
+    /// Copies of some of the CPU's arrays, which have one length.
+    fn import(&'static self, arrays: &[&[f64]]) -> Result<Vec<Buffer>> {
+        let mut buffers = self.allocate(arrays.first().map_or(0, |array| array.len()), arrays.len())?;
+        self.copy_in(view_mut(&mut buffers).into_iter().zip(arrays.iter().copied()).collect())?;
+        Ok(buffers)
+    }
+
+    /// Copies of the source of `region` in each of `fields`.
+    fn crop(&'static self, shape: Shape, fields: &[Array], region: &Segment) -> Result<Vec<Buffer>> {
+        let (mut copies, segment) =
+            (self.allocate(region.points(), fields.len())?, Segment { to: [0; 3], ..*region });
+        let target = Side::Block(region.shape(), &mut view_mut(&mut copies)[..]);
+        self.transfer(Sampling::Copy, Side::Block(shape, fields), target, &[], &[segment])?;
+        Ok(copies)
+    }
+}
+
+/// A system, with all that its equations need beside the fields and the grid.
+#[derive(Clone, Debug)]
+pub struct Equations {
+    /// The system.
+    pub system: &'static System,
+    /// The order and the centring.
+    pub discretisation: Discretisation,
+    /// The strength of the Kreiss-Oliger dissipation. There is none unless it is positive.
+    pub dissipation: f64,
+    /// The system's parameters.
+    pub parameters: Vec<f64>,
+    /// The signs that each field is mirrored with.
+    pub signs: Vec<Signs>,
+}
+
+/// What a Runge-Kutta stage does with the rates, on every block.
 #[derive(Clone, Copy, Debug)]
-pub enum Backend {
-    /// On SIMD lanes and threads.
-    Cpu,
-    /// On this GPU.
-    Cuda(&'static Device),
+pub struct Stage<'a> {
+    /// Which stage it is.
+    pub rule: RungeKutta,
+    /// The whole time step.
+    pub dt: f64,
+    /// The least value of the fields that have a floor.
+    pub floor: f64,
+    /// The speed of each field through a radiative face. A field with no speed keeps its own rate.
+    pub speeds: &'a [f64],
 }
 
-/// Where one host's heavy work runs. That is decided at its first such call, which may start CUDA.
-pub struct Placement {
-    programs: Programs,
-    chosen: OnceLock<Result<Backend>>,
+/// What the equations read of a block.
+#[derive(Clone, Debug)]
+pub struct Inputs<'a> {
+    /// Where it lies.
+    pub chart: Chart,
+    /// The evolved fields.
+    pub state: View<'a>,
+    /// The system's sources.
+    pub sources: View<'a>,
 }
 
-impl Placement {
-    /// For a host that may need these programs on a GPU.
-    pub const fn new(programs: Programs) -> Self {
-        Self { programs, chosen: OnceLock::new() }
-    }
+/// One block of a stage.
+#[derive(Debug)]
+pub struct StageBlock<'a> {
+    /// The state that the slope is taken at.
+    pub inputs: Inputs<'a>,
+    /// The state at the start of the step.
+    pub start: View<'a>,
+    /// The running sum of the slopes.
+    pub sum: ViewMut<'a>,
+    /// The result.
+    pub output: ViewMut<'a>,
+    /// The faces that waves leave through.
+    pub radiative: Faces,
+    /// The faces that do not evolve.
+    pub frozen: Faces,
+    /// Whether those take the values at the start of the step, and not the stage's input.
+    pub frozen_at_start: bool,
+}
 
-    /// The programs that the host may need on a GPU.
-    pub fn programs(&self) -> Programs {
-        self.programs
-    }
+/// One block to compute outputs on.
+#[derive(Debug)]
+pub struct Evaluation<'a> {
+    /// The state.
+    pub inputs: Inputs<'a>,
+    /// An array for each slot of the outputs.
+    pub results: ViewMut<'a>,
+}
 
-    /// The back end.
-    pub fn backend(&self) -> Result<Backend> {
-        let chosen = self.chosen.get_or_init(|| choose(self.programs)).clone()?;
-        if let Backend::Cuda(_) = chosen {
-            _ = profile::BACKEND.set("cuda");
-        }
-        Ok(chosen)
+/// A field that leaves the domain as a spherical wave.
+#[derive(Clone, Copy, Debug)]
+pub struct Wave<'a> {
+    /// Its values.
+    pub field: Array<'a>,
+    /// Its speed.
+    pub speed: f64,
+    /// Its signs under the mirrors.
+    pub signs: Signs,
+}
+
+/// One field of a stage whose slope is given: in `sum` at the first stage, and in `next` at the others.
+#[derive(Debug)]
+pub struct Update<'a> {
+    /// The field at the start of the step.
+    pub start: Array<'a>,
+    /// The result.
+    pub next: ArrayMut<'a>,
+    /// The running sum of the slopes.
+    pub sum: ArrayMut<'a>,
+}
+
+/// One end of a transfer.
+#[derive(Clone, Copy, Debug)]
+pub enum Side<Arrays> {
+    /// An array for each field, on a block of this shape.
+    Block(Shape, Arrays),
+    /// An array for each segment, with its fields one after another.
+    Packed(Arrays),
+}
+
+impl<Arrays> Side<Arrays> {
+    /// The block's shape, unless it is packed.
+    pub fn shape(&self) -> Option<Shape> {
+        if let Self::Block(shape, _) = self { Some(*shape) } else { None }
     }
 }
 
-fn choose(programs: Programs) -> Result<Backend> {
-    let settings = settings()?;
-    if settings.backend == BackendChoice::Cpu {
-        return Ok(Backend::Cpu);
-    }
-    if let Some(ordinal) = settings.device {
-        cuda::check_ordinal(ordinal).map_err(|e| e.about(format_args!("GRIDGRAFT_DEVICE is {ordinal}")))?;
-    }
-    let device = || Device::get(settings.device.unwrap_or(launcher::local_rank() % cuda::device_count()?));
-    if settings.backend == BackendChoice::Cuda {
-        let device = device().and_then(|device| device.probe().map(|()| device));
-        return device.map(Backend::Cuda).map_err(|error| error.about("GRIDGRAFT_BACKEND is cuda"));
-    }
-    static GAVE_UP: Once = Once::new();
-    if GAVE_UP.is_completed() || !cuda::has_hardware() {
-        return Ok(Backend::Cpu);
-    }
-    // There is no way back to the CPU once banks are on a GPU, so every kernel must be within reach.
-    let usable = |device: &'static Device| {
-        device.check_compiler(programs).and_then(|()| device.probe()).map(|()| device)
-    };
-    Ok(device().and_then(usable).map(Backend::Cuda).unwrap_or_else(|error| {
-        GAVE_UP.call_once(|| warn(format_args!("running on the CPU: {error}")));
-        Backend::Cpu
-    }))
-}
-
-impl fmt::Display for Backend {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self, settings()) {
-            (Self::Cuda(device), _) => write!(formatter, "cuda ({device})"),
-            (Self::Cpu, Ok(cpu)) => write!(formatter, "cpu ({}, threads: {})", cpu.isa.name(), cpu.threads),
-            (Self::Cpu, Err(_)) => write!(formatter, "cpu"),
-        }
+impl Inputs<'_> {
+    /// The fields that leave through a radiative face, each with its number.
+    pub(crate) fn waves(&self, equations: &Equations, speeds: &[f64]) -> Vec<(usize, Wave<'_>)> {
+        let moving = speeds.iter().enumerate().filter(|&(_, &speed)| speed != 0.0);
+        moving
+            .map(|(n, &speed)| (n, Wave { field: self.state[n], speed, signs: equations.signs[n] }))
+            .collect()
     }
 }

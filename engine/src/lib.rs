@@ -1,9 +1,20 @@
 //! Where gridgraft computes: checked grids, and a CPU and a CUDA back end. It knows no host.
+//!
+//! Each module below imports only those before it.
 
-mod backend;
-pub mod bssn;
-pub mod cpu;
-pub mod cuda;
 pub mod grid;
 
-pub use backend::{Backend, Placement};
+pub mod memory;
+
+pub mod backend;
+
+pub mod cpu;
+
+pub mod cuda;
+
+mod convey;
+mod placement;
+
+pub use backend::Backend;
+pub use convey::convey;
+pub use placement::Placement;

@@ -9,18 +9,6 @@ use crate::scheme::{Centring, MAX_GHOST_WIDTH};
 /// The most nodes along one axis.
 pub const MAX_NODES: usize = 16;
 
-/// The weights of two time levels, newest first, at the time midway between them.
-pub const LINEAR_HALF: [f64; 2] = between_levels(0.5);
-
-/// The weights of two time levels, newest first, a quarter of a step before the newest.
-pub const LINEAR_THREE_QUARTERS: [f64; 2] = between_levels(0.75);
-
-/// The weights of three time levels, newest first, midway between the two newest.
-pub const QUADRATIC_HALF: [f64; 3] = between_levels(0.5);
-
-/// The weights of three time levels, newest first, a quarter of a step after the middle one.
-pub const QUADRATIC_QUARTER: [f64; 3] = between_levels(0.25);
-
 /// The weights of `N` time levels, newest first, at `fraction` of the way through the last step.
 pub const fn between_levels<const N: usize>(fraction: f64) -> [f64; N] {
     lagrange(N, 1.0 - fraction)
@@ -185,9 +173,10 @@ mod tests {
         let quarter = Transfer::Prolong.stencil(3, Centring::Cell, 1);
         let expected = vec![77.0, -693.0, 6930.0, 2310.0, -495.0, 63.0];
         assert_eq!((quarter.first, scaled(quarter, 8192.0)), (-2, expected));
-        assert_eq!((LINEAR_HALF, LINEAR_THREE_QUARTERS), ([0.5, 0.5], [0.75, 0.25]));
-        assert_eq!(QUADRATIC_HALF.map(|w| w * 8.0), [3.0, 6.0, -1.0]);
-        assert_eq!(QUADRATIC_QUARTER.map(|w| w * 32.0), [5.0, 30.0, -3.0]);
+        assert_eq!((between_levels(0.5), between_levels(0.75)), ([0.5, 0.5], [0.75, 0.25]));
+        assert_eq!(between_levels(0.5).map(|w| w * 8.0), [3.0, 6.0, -1.0]);
+        assert_eq!(between_levels(0.25).map(|w| w * 32.0), [5.0, 30.0, -3.0]);
+        assert_eq!(between_levels(0.75).map(|w| w * 32.0), [21.0, 14.0, -3.0]);
     }
 
     #[test]

@@ -6,19 +6,17 @@
 #![forbid(unsafe_code)]
 
 pub mod graph;
+pub mod interpolation;
+pub mod pointwise;
 pub mod scheme;
+pub mod stencil;
+pub mod system;
 pub mod tensor;
 
 pub mod bssn;
-
 pub mod gradients;
-
-pub mod interpolation;
-
 pub mod shallow_water;
-
 pub mod weno;
-
 pub mod wormhole;
 
 pub use graph::{Expr, Function, Precision};

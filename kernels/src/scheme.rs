@@ -1,6 +1,6 @@
-//! The choices that AMSS-NCKU makes at compile time.
+//! The choices that a host makes at compile time.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 /// The ghost widths that have stencils. A width of w gives the order 2w − 2.
 pub const GHOST_WIDTHS: RangeInclusive<usize> = 2..=MAX_GHOST_WIDTH;
@@ -21,6 +21,14 @@ pub enum Centring {
 }
 
 impl Centring {
+    /// Its name, as in a setting.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Cell => "cell",
+            Self::Vertex => "vertex",
+        }
+    }
+
     /// The index of the point whose mirror image lies `depth` points below index 0.
     pub const fn image(self, depth: usize) -> usize {
         match self {
@@ -29,10 +37,28 @@ impl Centring {
         }
     }
 
+    /// The stored points that `nodes` stand for. Those below 0 are mirror images.
+    #[inline(always)]
+    pub fn stored(self, nodes: &Range<isize>) -> Range<usize> {
+        let stored = |node: isize| if node < 0 { self.image(node.unsigned_abs()) } else { node as usize };
+        let (first, last) = (stored(nodes.start), stored(nodes.end - 1));
+        let lowest = if nodes.contains(&0) { 0 } else { first.min(last) };
+        lowest..first.max(last) + 1
+    }
+
     /// How many mirror images an axis of `extent` points has.
     pub const fn images(self, extent: usize) -> usize {
         extent - self.image(1)
     }
+}
+
+/// How a grid is differenced and interpolated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Discretisation {
+    /// One of [`GHOST_WIDTHS`].
+    pub ghost_width: usize,
+    /// Where the points lie.
+    pub centring: Centring,
 }
 
 /// One combination of order, gauge and centring.
@@ -44,6 +70,13 @@ pub struct Scheme {
     pub gauge: usize,
     /// Where the points lie.
     pub centring: Centring,
+}
+
+impl Scheme {
+    /// All of it that a back end needs.
+    pub const fn discretisation(self) -> Discretisation {
+        Discretisation { ghost_width: self.ghost_width, centring: self.centring }
+    }
 }
 
 impl Default for Scheme {

@@ -3,7 +3,7 @@
 //! Locks are held, and cells are filled, only during a call. So a child that was forked between calls
 //! finds them all in order. Any other child is refused, as it might wait for a thread that it lacks.
 //!
-//! Each thread marks its calls on a seat of its own, which takes no atomic read-modify-write.
+//! Each thread marks its calls on a marker of its own, which takes no atomic read-modify-write.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, compiler_fence};
@@ -36,7 +36,7 @@ pub(super) fn check() -> Result {
 fn watch() {
     extern "C" fn in_child() {
         GENERATION.fetch_add(1, Relaxed);
-        FORKED_IN_A_CALL.fetch_or(seats().any(|seat| seat.in_call.load(Relaxed)), Relaxed);
+        FORKED_IN_A_CALL.fetch_or(markers().any(|marker| marker.in_call.load(Relaxed)), Relaxed);
     }
     // A `Once` could itself be caught by a fork. Two threads may both register, which is harmless.
     static WATCHING: AtomicBool = AtomicBool::new(false);
@@ -47,38 +47,38 @@ fn watch() {
     }
 }
 
-/// One thread's mark, on a cache line of its own. Seats form a list, and are reused but never freed.
+/// Whether one thread is in a call, on a cache line of its own. Markers form a list, and are reused but never freed.
 #[derive(Default)]
 #[repr(align(128))]
-struct Seat {
+struct Marker {
     taken: AtomicBool,
     in_call: AtomicBool,
-    next: AtomicPtr<Seat>,
+    next: AtomicPtr<Marker>,
 }
 
-static FIRST_SEAT: AtomicPtr<Seat> = AtomicPtr::new(ptr::null_mut());
+static FIRST_MARKER: AtomicPtr<Marker> = AtomicPtr::new(ptr::null_mut());
 
-fn seats() -> impl Iterator<Item = &'static Seat> {
-    // SAFETY: a link is null, or points to a seat that is never freed.
-    let follow = |link: &AtomicPtr<Seat>| unsafe { link.load(Acquire).as_ref() };
-    iter::successors(follow(&FIRST_SEAT), move |seat| follow(&seat.next))
+fn markers() -> impl Iterator<Item = &'static Marker> {
+    // SAFETY: a link is null, or points to a marker that is never freed.
+    let follow = |link: &AtomicPtr<Marker>| unsafe { link.load(Acquire).as_ref() };
+    iter::successors(follow(&FIRST_MARKER), move |marker| follow(&marker.next))
 }
 
-/// A thread's hold on its seat.
-struct Taken(&'static Seat);
+/// A thread's hold on its marker.
+struct Taken(&'static Marker);
 
-thread_local!(static SEAT: Taken = Taken::new());
+thread_local!(static MARKER: Taken = Taken::new());
 
 impl Taken {
     fn new() -> Self {
         watch();
-        Self(seats().find(|seat| !seat.taken.swap(true, Acquire)).unwrap_or_else(|| {
-            let seat: &Seat = Box::leak(Box::new(Seat { taken: true.into(), ..Seat::default() }));
-            _ = FIRST_SEAT.fetch_update(AcqRel, Acquire, |first| {
-                seat.next.store(first, Relaxed);
-                Some(ptr::from_ref(seat).cast_mut())
+        Self(markers().find(|marker| !marker.taken.swap(true, Acquire)).unwrap_or_else(|| {
+            let marker: &Marker = Box::leak(Box::new(Marker { taken: true.into(), ..Marker::default() }));
+            _ = FIRST_MARKER.fetch_update(AcqRel, Acquire, |first| {
+                marker.next.store(first, Relaxed);
+                Some(ptr::from_ref(marker).cast_mut())
             });
-            seat
+            marker
         }))
     }
 }
@@ -90,28 +90,28 @@ impl Drop for Taken {
 }
 
 /// Marks this thread as inside a call, until it is dropped. A call within a call marks nothing.
-pub(super) struct Call(Option<&'static Seat>);
+pub(super) struct Call(Option<&'static Marker>);
 
 impl Call {
     #[inline]
     pub(super) fn enter() -> Self {
         // An exit handler may call us after this thread's storage has gone.
-        let seat = SEAT.try_with(|taken| taken.0).ok().filter(|seat| !seat.in_call.load(Relaxed));
-        seat.inspect(|seat| seat.in_call.store(true, Relaxed));
+        let marker = MARKER.try_with(|taken| taken.0).ok().filter(|marker| !marker.in_call.load(Relaxed));
+        marker.inspect(|marker| marker.in_call.store(true, Relaxed));
         // A fork sees this thread as a signal handler would.
         compiler_fence(SeqCst);
-        Self(seat)
+        Self(marker)
     }
 
     /// Whether this thread is inside a call.
     pub(super) fn is_under_way() -> bool {
-        SEAT.try_with(|taken| taken.0.in_call.load(Relaxed)).unwrap_or(true)
+        MARKER.try_with(|taken| taken.0.in_call.load(Relaxed)).unwrap_or(true)
     }
 }
 
 impl Drop for Call {
     #[inline]
     fn drop(&mut self) {
-        self.0.inspect(|seat| seat.in_call.store(false, Release));
+        self.0.inspect(|marker| marker.in_call.store(false, Release));
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Once;
 use std::thread;
 
 use super::float_mode::FloatMode;
-use super::{Error, Result, fork};
+use super::{Error, Result, fork, memory};
 use crate::error;
 
 thread_local!(static PANICKED_AT: Cell<String> = Cell::default());
@@ -25,6 +25,7 @@ pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 fn apart<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     static SILENCE: Once = Once::new();
     fork::check()?;
+    memory::restore_reserve();
     SILENCE.call_once(silence_panics);
     work()
 }

@@ -7,6 +7,7 @@ mod float_mode;
 pub mod fork;
 mod guard;
 pub mod launcher;
+pub mod memory;
 mod pool;
 pub mod profile;
 mod settings;

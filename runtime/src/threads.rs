@@ -24,10 +24,17 @@ pub fn for_each<T: Send>(tasks: impl IntoIterator<Item = T, IntoIter: Send>, wor
         return tasks.for_each(work);
     }
     // Each lock is taken once, so no thread ever waits for its next task.
-    let tasks = Vec::from_iter(tasks.map(|task| Mutex::new(Some(task))));
+    let mut tasks = tasks.map(|task| Mutex::new(Some(task)));
+    // They are listed some thousands at a time, so that the list never takes much memory.
+    while let some @ [_, ..] = &Vec::from_iter(tasks.by_ref().take(1 << 13))[..] {
+        share(some, &work);
+    }
+}
+
+fn share<T: Send>(tasks: &[Mutex<Option<T>>], work: &(impl Fn(T) + Sync)) {
     let taken = AtomicUsize::new(0);
     let next = || tasks.get(taken.fetch_add(1, Relaxed))?.lock().take();
-    let drain = || std::iter::from_fn(next).for_each(&work);
+    let drain = || std::iter::from_fn(next).for_each(work);
     if tasks.len() > 1 { pool().run(tasks.len() - 1, &drain) } else { drain() }
 }
 

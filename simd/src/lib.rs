@@ -6,15 +6,15 @@
 
 #![deny(unsafe_code)]
 
-#[cfg(feature = "bssn")]
-mod ahead;
-#[cfg(feature = "bssn")]
-pub mod bssn;
+mod interpret;
 mod isa;
 mod lanes;
 mod math32;
 mod math64;
 mod prefetch;
+#[cfg_attr(not(feature = "bssn"), allow(dead_code))]
+mod queue;
+pub mod steps;
 
 pub use isa::{Isa, once};
 pub use lanes::{F32, F64};

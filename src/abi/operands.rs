@@ -8,9 +8,9 @@ use std::ops::Range;
 use std::{array, slice};
 
 use bytemuck::Pod;
-use gridgraft_engine::cpu::HostBuffer;
+use gridgraft_engine::Placement;
 use gridgraft_engine::cuda::{Address, Device, HostContext, Place, Programs, Scratch};
-use gridgraft_engine::{Backend, Placement};
+use gridgraft_engine::memory::HostBuffer;
 use gridgraft_runtime::{BackendChoice, Result, ensure, settings, warn};
 use parking_lot::Mutex;
 
@@ -118,20 +118,21 @@ pub fn run<'a, T: Pod, const I: usize, const O: usize>(
         }
     }
     match choose(placement, &operands)? {
-        Backend::Cpu => run_on_cpu(&operands, on_cpu),
-        Backend::Cuda(device) => run_on_gpu(device, &operands, on_gpu),
+        None => run_on_cpu(&operands, on_cpu),
+        Some(device) => run_on_gpu(device, &operands, on_gpu),
     }
 }
 
-fn choose<T>(placement: &Placement, operands: &[Operand<T>]) -> Result<Backend> {
+/// The GPU to run on, or `None` for the CPU.
+fn choose<T>(placement: &Placement, operands: &[Operand<T>]) -> Result<Option<&'static Device>> {
     let choice = settings()?.backend;
     if choice == BackendChoice::Cpu {
-        return Ok(Backend::Cpu);
+        return Ok(None);
     }
     Ok(match (owner(operands)?, choice) {
-        (None, BackendChoice::Cuda) => placement.backend()?,
-        (Some(device), _) if has_kernels(device, placement.programs(), choice)? => Backend::Cuda(device),
-        _ => Backend::Cpu,
+        (None, BackendChoice::Cuda) => placement.device()?,
+        (Some(device), _) if has_kernels(device, placement.programs(), choice)? => Some(device),
+        _ => None,
     })
 }
 

@@ -2,13 +2,42 @@
 
 use std::fmt::Display;
 use std::slice;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
+use gridgraft_engine::cuda::Place;
 use gridgraft_runtime::{Error, Result, ensure, error};
 
 /// Refuses a pointer that is null or misaligned.
 #[inline]
 pub fn check<T>(name: impl Display, pointer: *const T) -> Result {
     if pointer.is_null() || !pointer.is_aligned() { Err(unusable(name, pointer)) } else { Ok(()) }
+}
+
+/// Refuses device memory too. The CPU would crash on it.
+///
+/// Asking the driver costs more than a small call, so the answer is remembered for the pointer's page. A
+/// page that the host has freed may come back as device memory. But that is handed out at multiples of
+/// 256, as `malloc`'s own pages are not, so such pointers count apart.
+#[inline]
+pub fn check_host<T>(name: impl Display, pointer: *const T) -> Result {
+    static ON_HOST: [AtomicUsize; 1 << 12] = [const { AtomicUsize::new(0) }; _];
+    check(&name, pointer)?;
+    let page = pointer.addr() >> 12;
+    let (known, tag) =
+        (&ON_HOST[page % ON_HOST.len()], 2 * page + usize::from(pointer.addr().is_multiple_of(256)));
+    if known.load(Relaxed) != tag {
+        refuse_device_memory(&name, pointer.cast())?;
+        known.store(tag, Relaxed);
+    }
+    Ok(())
+}
+
+#[cold]
+fn refuse_device_memory(name: &dyn Display, pointer: *const u8) -> Result {
+    let on_device = !cfg!(miri) && matches!(Place::of(pointer)?, Place::Device(_));
+    ensure!(!on_device, "{name} is {pointer:p}, which is device memory, but must be host memory");
+    Ok(())
 }
 
 #[cold]
@@ -28,7 +57,19 @@ fn unusable<T>(name: impl Display, pointer: *const T) -> Error {
 #[inline]
 pub unsafe fn value<T: Copy>(name: impl Display, pointer: *const T) -> Result<T> {
     // SAFETY: the caller's contract, after the check.
-    check(name, pointer).map(|()| unsafe { *pointer })
+    check_host(name, pointer).map(|()| unsafe { *pointer })
+}
+
+/// Reads a number that must be finite.
+///
+/// # Safety
+/// As for [`value`].
+#[inline]
+pub unsafe fn finite(name: &str, pointer: *const f64) -> Result<f64> {
+    // SAFETY: the caller's contract.
+    let number = unsafe { value(name, pointer) }?;
+    ensure!(number.is_finite(), "{name} is {number}, but must be finite");
+    Ok(number)
 }
 
 /// Borrows an array to read.
@@ -38,7 +79,7 @@ pub unsafe fn value<T: Copy>(name: impl Display, pointer: *const T) -> Result<T>
 #[inline]
 pub unsafe fn array<'a, T>(name: impl Display, pointer: *const T, len: usize) -> Result<&'a [T]> {
     // SAFETY: the caller's contract, after the check.
-    check(name, pointer).map(|()| unsafe { slice::from_raw_parts(pointer, len) })
+    check_host(name, pointer).map(|()| unsafe { slice::from_raw_parts(pointer, len) })
 }
 
 /// Borrows an array to write.
@@ -48,7 +89,7 @@ pub unsafe fn array<'a, T>(name: impl Display, pointer: *const T, len: usize) ->
 #[inline]
 pub unsafe fn array_mut<'a, T>(name: impl Display, pointer: *mut T, len: usize) -> Result<&'a mut [T]> {
     // SAFETY: the caller's contract, after the check.
-    check(name, pointer).map(|()| unsafe { slice::from_raw_parts_mut(pointer, len) })
+    check_host(name, pointer).map(|()| unsafe { slice::from_raw_parts_mut(pointer, len) })
 }
 
 /// Borrows several arrays of one length to read.
@@ -89,4 +130,25 @@ pub fn keep_apart<T>(outputs: &[*mut T], inputs: &[*const T], len: usize) -> Res
         );
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_usable_pointer_is_read_or_written() {
+        let mut memory = [1.0, f64::NAN, 3.0];
+        let start = memory.as_mut_ptr();
+        // SAFETY: each pointer that is accepted is valid for the length given.
+        unsafe {
+            assert_eq!(finite("a", start), Ok(1.0));
+            assert_eq!(finite("a", start.add(1)), Err(error!("a is NaN, but must be finite")));
+            assert!(value("a", start.byte_add(1)).unwrap_err().to_string().contains("not aligned"));
+            assert_eq!(arrays("a", &[start, std::ptr::null()], 1), Err(error!("a[1] is null")));
+            arrays_mut("a", &[start, start.add(2)], 1).unwrap().into_iter().for_each(|array| array[0] = 0.0);
+            assert!(keep_apart(&[start], &[start.add(1)], 2).is_err());
+        }
+        assert_eq!([memory[0], memory[2]], [0.0; 2]);
+    }
 }

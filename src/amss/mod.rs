@@ -2,11 +2,22 @@
 
 #[cfg(feature = "amss-resident")]
 pub mod banks;
+mod callbacks;
+pub mod physics;
+#[cfg(feature = "amss-resident")]
+pub mod probe;
+#[cfg(feature = "amss-fortran")]
+mod rays;
+mod rhs;
+mod scan;
 pub mod scheme;
+#[cfg(feature = "amss-resident")]
+mod shell;
 pub mod symbols;
 
 use gridgraft_engine::Placement;
 use gridgraft_engine::cuda::{self, Program};
+use gridgraft_kernels::bssn::{self, Diagnostic, Matter};
 use gridgraft_kernels::scheme::Scheme;
 
 /// Where banks live, and where the right-hand side runs.
@@ -15,6 +26,21 @@ pub static PLACEMENT: Placement =
 
 /// Every CUDA program that a run with this scheme can need.
 pub fn programs(scheme: Scheme, architecture: u32) -> Vec<Program> {
-    [cuda::bssn::programs(scheme, architecture), cuda::segments::programs(scheme), cuda::states::programs()]
-        .concat()
+    let mut programs = cuda::programs(scheme.discretisation());
+    for matter in Matter::ALL {
+        let system = bssn::system(matter, scheme.gauge);
+        let (rates, [curvature, constraints, weyl]) = (
+            system.rates(),
+            [Diagnostic::Curvature, Diagnostic::Constraints, Diagnostic::Weyl].map(|what| what.of(system)),
+        );
+        let outputs = match matter {
+            Matter::Vacuum => vec![constraints, &rates, curvature, weyl],
+            Matter::Given => vec![constraints, &rates, curvature],
+            _ => vec![constraints],
+        };
+        programs.extend(cuda::stage_programs(system, scheme.discretisation(), architecture));
+        let of_output = |output| cuda::output_programs(system, output, scheme.discretisation(), architecture);
+        programs.extend(outputs.into_iter().flat_map(of_output));
+    }
+    programs
 }

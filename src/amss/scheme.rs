@@ -2,16 +2,33 @@
 
 use std::sync::OnceLock;
 
-use gridgraft_kernels::scheme::Scheme;
+use gridgraft_kernels::scheme::{Centring, Scheme};
 use gridgraft_runtime::{Result, ensure, settings};
+
+use super::callbacks::host_black_holes;
 
 static SCHEME: OnceLock<Scheme> = OnceLock::new();
 
 /// The order, gauge and centring of the BSSN symbols.
 #[inline]
 pub fn scheme() -> Result<Scheme> {
+    SCHEME.get().map_or_else(from_settings, |&scheme| Ok(scheme))
+}
+
+/// AMSS-NCKU itself, which is known by its `getpbh_`, may have been built with any scheme. So it gets no default.
+#[cold]
+fn from_settings() -> Result<Scheme> {
     let settings = settings()?;
-    Ok(*SCHEME.get_or_init(|| settings.overriding(Scheme::default())))
+    let other = Scheme { ghost_width: 2, gauge: 1, centring: Centring::Vertex };
+    let (scheme, is_set) =
+        (settings.overriding(Scheme::default()), |scheme| scheme == settings.overriding(other));
+    ensure!(
+        host_black_holes().is_none() || is_set(scheme),
+        "this host has not said which order, gauge and centring it was built with: compile gridgraft/amss_shim.c \
+         and link it as an object, not from an archive; or set all of GRIDGRAFT_GHOST_WIDTH, GRIDGRAFT_GAUGE and \
+         GRIDGRAFT_CENTERING"
+    );
+    Ok(*SCHEME.get_or_init(|| scheme))
 }
 
 /// The scheme as it stands. Unlike [`scheme`], this leaves the host free to hand over another.

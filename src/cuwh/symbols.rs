@@ -2,7 +2,6 @@
 
 use std::ffi::c_int;
 
-use gridgraft_engine::Backend;
 use gridgraft_engine::cuda::Place;
 use gridgraft_kernels::wormhole::{Path, Ray};
 use gridgraft_runtime::{Result, ensure, entry, entry_or_exit, profile};
@@ -41,7 +40,7 @@ pub unsafe extern "C" fn compute_wh(
         // SAFETY: the caller's contract.
         let operand = unsafe { Output::updated("rays", rays, count) }?;
         if let Place::Host = Place::of(rays)?
-            && let Backend::Cuda(default) = PLACEMENT.backend()?
+            && let Some(default) = PLACEMENT.device()?
         {
             // SAFETY: as above. The operand is not used.
             let rays = unsafe { pointers::array_mut("rays", rays, count) }?;

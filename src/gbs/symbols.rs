@@ -12,7 +12,7 @@ use gridgraft_runtime::{Result, ensure, entry_or_exit, error, profile};
 
 use super::{PLACEMENT, cpu, cuda};
 use crate::abi::operands::{self, Input, Output};
-use crate::abi::pointers::value;
+use crate::abi::pointers::{finite, value};
 
 /// `fact` times the centred difference in x. The first and last `2 ny` values of `out` are kept.
 ///
@@ -150,7 +150,7 @@ pub unsafe extern "C" fn gradpar_fd4_cuda_(
 ) {
     // SAFETY: the caller's contract. `operands::run` hands over arrays of the sizes that it was given.
     entry_or_exit("gradpar_fd4_cuda_", || unsafe {
-        let ([nx, ny, nz], b_z) = (extents([nx, ny, nz])?, value("b_z", b_z)?);
+        let ([nx, ny, nz], b_z) = (extents([nx, ny, nz])?, finite("b_z", b_z)?);
         let (plane, count) = (nx * ny, nx * ny * nz);
         if count == 0 {
             return Ok(());
@@ -228,7 +228,7 @@ unsafe fn stencil(
     fact: *const f64,
 ) -> Result {
     // SAFETY: the caller's contract.
-    let (grid, factor) = unsafe { (extents(grid)?, value("fact", fact)?) };
+    let (grid, factor) = unsafe { (extents(grid)?, finite("fact", fact)?) };
     let sweep = operator.sweep(grid);
     if sweep.written.is_empty() {
         return Ok(());

@@ -56,6 +56,7 @@ pub unsafe extern "C" fn gridgraft_weno5_weights(
         let compact_except = (crweno != 0).then_some([low_end != 0, high_end != 0]);
         let sweep = grid.sweep(within("dir", dir, 0..=dim.len() - 1)?, compact_except);
         let scheme = Scheme::ALL[within("scheme", scheme, 0..=3)?];
+        ensure!(eps.is_finite() && eps >= 0.0, "eps is {eps}, but must be finite and not negative");
         let runs = runs(offset, size, sweep.count())?;
         profile::points(sweep.count() / grid.variables);
 

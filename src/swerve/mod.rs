@@ -16,8 +16,8 @@ pub use cuda::program;
 pub use problem::{Extents, Parameters, Problem};
 pub use strip::{Ranks, agree};
 
-use gridgraft_engine::cpu::HostBuffer;
-use gridgraft_engine::{Backend, Placement};
+use gridgraft_engine::Placement;
+use gridgraft_engine::memory::HostBuffer;
 use gridgraft_runtime::{Result, profile};
 
 use self::solver::Solver;
@@ -27,9 +27,9 @@ static PLACEMENT: Placement = Placement::new(|_| Ok(vec![program()]));
 
 /// A solver on this process's back end, with no state yet.
 fn solver(problem: &Problem) -> Result<Box<dyn Solver>> {
-    Ok(match PLACEMENT.backend()? {
-        Backend::Cpu => Box::new(cpu::Solver::new(problem)?),
-        Backend::Cuda(device) => Box::new(cuda::Solver::new(device, problem)?),
+    Ok(match PLACEMENT.device()? {
+        None => Box::new(cpu::Solver::new(problem)?),
+        Some(device) => Box::new(cuda::Solver::new(device, problem)?),
     })
 }
 

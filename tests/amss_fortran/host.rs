@@ -1,8 +1,7 @@
 //! What a host has: blocks, a scheme, an error handler and an allocator.
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::{Cell, RefCell};
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 use std::{array, thread};
 
 use gridgraft::amss::scheme::scheme;
@@ -104,21 +103,12 @@ pub fn assert_light(call: impl FnOnce() + Send) {
     assert_eq!(thread::scope(|scope| small.spawn_scoped(scope, counted).unwrap().join().unwrap()), (None, 0));
 }
 
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-// SAFETY: the system's allocator does the work.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's contract.
-        unsafe { System.alloc(layout) }
+/// The library has an allocator of its own, so this counts the calls that it passes on to the C library's.
+#[unsafe(no_mangle)]
+extern "C" fn malloc(bytes: usize) -> *mut c_void {
+    unsafe extern "C" {
+        safe fn __libc_malloc(bytes: usize) -> *mut c_void;
     }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: the caller's contract.
-        unsafe { System.dealloc(pointer, layout) }
-    }
+    ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+    __libc_malloc(bytes)
 }

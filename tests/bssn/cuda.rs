@@ -1,16 +1,18 @@
 //! The CUDA back end, on the emulator.
 
 use gridgraft::amss::PLACEMENT;
+use gridgraft::amss::physics::equations;
 use gridgraft_engine::Backend;
-use gridgraft_engine::bssn::{self, BlackHoles, Diagnostic, Physics, Problem, Radiation, Update};
-use gridgraft_engine::grid::{Faces, Fields, Grid, Shape, Symmetry};
-use gridgraft_kernels::bssn::Matter;
-use gridgraft_kernels::bssn::fields::{PARITY, SPEED};
-use gridgraft_kernels::bssn::pointwise::STAGES;
+use gridgraft_engine::backend::{Equations, Evaluation, Inputs, Stage, StageBlock};
+use gridgraft_engine::cpu::CPU;
+use gridgraft_engine::grid::{Chart, Faces, Shape, Space};
+use gridgraft_engine::memory::{Buffer, view, view_mut};
+use gridgraft_kernels::bssn::fields::{GAMMA, METRIC, SPEED};
+use gridgraft_kernels::bssn::{self, Diagnostic, Matter, Parameter};
+use gridgraft_kernels::pointwise::STAGES;
 use gridgraft_kernels::scheme::{Centring, Scheme};
 use gridgraft_runtime::Result;
 
-use crate::calls::{HOLES, MASSES};
 use crate::common::{Block, State, alone_on, is_child, noise, run_child};
 use crate::compare::assert_same;
 use crate::grids::{EQUATORIAL, FULL, OCTANT, block, rough};
@@ -26,51 +28,69 @@ fn the_cuda_back_end_passes_the_tests_of_the_symbols() {
     }
 }
 
-fn read(fields: &Fields) -> Result<Vec<Vec<f64>>> {
-    let mut arrays = vec![vec![0.0; fields.shape().points()]; fields.count()];
-    fields.download(arrays.iter_mut().map(Vec::as_mut_slice).enumerate())?;
+fn read(backend: &'static dyn Backend, fields: &[Buffer]) -> Result<Vec<Vec<f64>>> {
+    let mut arrays = Vec::from_iter(fields.iter().map(|field| vec![0.0; field.array().points()]));
+    backend.copy_out(arrays.iter_mut().map(Vec::as_mut_slice).zip(view(fields)).collect())?;
     Ok(arrays)
 }
 
 #[test]
 fn the_cuda_back_end_copies_arrays_of_any_size() {
     alone_on(&["cuda"], &[], || {
-        // Many to a slab, a few, and more in all than the ring of slabs holds.
+        // Many to a pinned buffer, a few, and more in all than their ring holds.
         for (ex, count) in [([3, 3, 3], 32), ([61, 59, 31], 7), ([101, 99, 103], 9)] {
             let shape = Shape::new(ex).unwrap();
             let arrays = Vec::from_iter((0..count).map(|seed| noise(seed, shape.points() + seed)));
             // Each starts at another place in a cache line.
             let arrays = Vec::from_iter(arrays.iter().enumerate().map(|(skip, array)| &array[skip..]));
-            let fields = Fields::from_host(PLACEMENT.backend().unwrap(), shape, &arrays).unwrap();
-            assert!(read(&fields).unwrap() == arrays, "{ex:?}");
+            let gpu = PLACEMENT.backend().unwrap();
+            assert!(read(gpu, &gpu.import(&arrays).unwrap()).unwrap() == arrays, "{ex:?}");
         }
     });
 }
 
 /// The constraints, and then the result of each stage. One face is frozen, and the other outer ones radiate.
-fn step_on(backend: Backend, block: &Block, physics: Physics) -> Result<Vec<Vec<f64>>> {
-    let (shape, count) = (Shape::new(block.ex)?, physics.matter.fields());
-    let grid = Grid::new(shape, block.axes.each_ref().map(Vec::as_slice), Symmetry::new(block.symmetry)?)?;
-    let problem = Problem { grid, physics };
-    let radiation = Radiation { faces: grid.faces_on(block.bounds()), speed: SPEED, parity: PARITY };
-    let frozen = Faces { high: [false, true, false], ..Faces::default() };
-
-    let upload = |state: &State| {
-        Fields::from_host(backend, shape, &Vec::from_iter(state.arrays.iter().map(Vec::as_slice)))
-    };
+fn step_on(
+    backend: &'static dyn Backend,
+    block: &Block,
+    matter: Matter,
+    equations: &Equations,
+) -> Result<Vec<Vec<f64>>> {
+    let (shape, count) = (Shape::new(block.ex)?, matter.fields());
+    let chart = Chart::with_axes(
+        shape,
+        block.axes.each_ref().map(Vec::as_slice),
+        [0, 1, 2].map(|axis| block.has_mirror(axis)),
+    )?;
+    let (radiative, frozen) =
+        (chart.faces_on(block.bounds()), Faces { high: [false, true, false], ..Faces::default() });
+    let upload = |state: &State| backend.import(&Vec::from_iter(state.arrays.iter().map(Vec::as_slice)));
     let (state, sources) = rough(block, physics.matter);
-    let sources = (sources.count() > 0).then(|| upload(&sources)).transpose()?;
-    let (start, mut now, mut sum) = (&upload(&state)?, upload(&state)?, Fields::new(backend, shape, count)?);
+    let (start, sources) = (upload(&state)?, upload(&sources)?);
+    let (mut now, mut sum) = (upload(&state)?, backend.allocate(shape.points(), count)?);
 
-    let mut results = read(&bssn::diagnose(&problem, Diagnostic::Constraints, start, sources.as_ref())?)?;
-    for stage in STAGES {
-        let mut next = Fields::new(backend, shape, count)?;
+    let output = Diagnostic::Constraints.of(equations.system);
+    let mut constraints = backend.allocate(shape.points(), output.slots.len())?;
+    let inputs = Inputs { chart, state: view(&start), sources: view(&sources) };
+    backend.evaluate(
+        equations,
+        &[output],
+        &mut [Evaluation { inputs, results: view_mut(&mut constraints) }],
+    )?;
+    let mut results = read(backend, &constraints)?;
+    for rule in STAGES {
+        let mut next = backend.allocate(shape.points(), count)?;
+        backend.enforce(&mut [view_mut(&mut now[METRIC..GAMMA])])?;
+        let inputs = Inputs { chart, state: view(&now), sources: view(&sources) };
+        let (start, sum, output) = (view(&start), view_mut(&mut sum), view_mut(&mut next));
+        let job = StageBlock { inputs, start, sum, output, radiative, frozen, frozen_at_start: true };
         // The floor on χ lies within the range of its values.
-        let (dt, chi_floor, radiation) = (0.01, -0.54, Some(&radiation));
-        let update = Update { stage, dt, chi_floor, start, radiation, frozen, frozen_values: start };
-        bssn::enforce(&mut now)?;
-        bssn::advance(&problem, &now, sources.as_ref(), &update, &mut sum, &mut next)?;
-        results.extend(read(&next)?);
+        backend.stage(
+            equations,
+            &Stage { rule, dt: 0.01, floor: -0.54, speeds: &SPEED[..count] },
+            &mut [job],
+        )?;
+        results.extend(read(backend, &next)?);
         now = next;
     }
     Ok(results)
@@ -81,16 +101,19 @@ fn assert_back_ends_agree(matter: Matter, scheme: Scheme) {
         return drop(rerun(scheme, ON_CUDA));
     }
     let gpu = PLACEMENT.backend().unwrap();
-    assert!(matches!(gpu, Backend::Cuda(_)));
-    let black_holes = BlackHoles { positions: HOLES, masses: MASSES };
+    assert_ne!(gpu.space(), Space::Host);
+    let (system, mut equations) =
+        (bssn::system(matter, scheme.gauge), equations(Matter::Vacuum, 0.1).unwrap());
+    (equations.system, equations.signs) = (system, system.signs());
     // The scalar constraint takes the logarithm of 1 + 2a₂R, and rough data is strongly curved.
-    let physics = Physics { coupling: 1e-3, black_holes, ..Physics::new(scheme, matter, 0.1) };
+    equations.parameters[Parameter::Coupling.index()] = 1e-3;
     // The first block is several thread blocks long on each axis.
     let thin = [[2, 7, 6], [7, 3, 6], [6, 7, 4], [4, 4, 2], [3, 2, 3]];
     let thin = thin.into_iter().flat_map(|ex| [(ex, FULL), (ex, OCTANT)]);
     for (ex, symmetry) in [([19, 11, 13], OCTANT), ([12, 13, 11], EQUATORIAL)].into_iter().chain(thin) {
         let block = block(ex, symmetry);
-        let [found, expected] = [gpu, Backend::Cpu].map(|backend| step_on(backend, &block, physics).unwrap());
+        let [found, expected] =
+            [gpu, &CPU].map(|backend| step_on(backend, &block, matter, &equations).unwrap());
         assert_same(&format!("{ex:?}, symmetry {symmetry}"), &found, &expected);
     }
 }

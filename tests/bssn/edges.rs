@@ -79,11 +79,11 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// Below an axis lie the images. Above it lies whatever comes next in the array, and then zero.
+    /// Below an axis lie the images.
     fn at(&self, point: Point) -> f64 {
         let sign: f64 = (0..3).filter(|&a| point[a] < 0).map(|a| self.field.signs[a]).product();
         let index = self.field.block.index(point.map(|i| if i < 0 { self.vertex - 1 - i } else { i }));
-        sign * self.field.values.get(index).unwrap_or(&0.0)
+        sign * self.field.values[index]
     }
 
     fn images(&self, axis: usize) -> c_int {
@@ -233,19 +233,16 @@ fn the_equations_follow_the_edge_rules() {
 }
 
 #[test]
-fn fourth_order_advection_has_these_values_in_thin_blocks() {
+fn fourth_order_advection_reads_nothing_outside_a_thin_axis() {
     // The extents, the axis, the shift along it, and 12 times the result on the first line along it.
     let cases: [(Point, usize, f64, &[f64]); 6] = [
-        // Images below the block are read, even with no mirror there.
-        ([4, 2, 2], 0, 1.0, &[7.0, 17.0, 33.0, 0.0]),
-        ([3, 2, 2], 0, 1.0, &[6.0, 18.0, 0.0]),
-        // The only stencil with room ahead needs a third image, which two points do not have.
-        ([2, 2, 2], 0, 1.0, &[0.0, 0.0]),
-        // Past the end of a row lies the next row, and past the end of a plane the next plane.
-        ([4, 2, 2], 0, -1.0, &[0.0, -17.0, -33.0, 0.0]),
-        ([2, 3, 2], 1, -1.0, &[0.0, -117.0, 0.0]),
-        // Past the end of the array lie zeros.
-        ([2, 2, 3], 2, -1.0, &[0.0, -4445.0, 0.0]),
+        // Five points hold a stencil.
+        ([5, 2, 2], 0, 1.0, &[7.0, 17.0, 33.0, 67.0, 0.0]),
+        ([4, 2, 2], 0, 1.0, &[0.0; 4]),
+        ([3, 2, 2], 0, 1.0, &[0.0; 3]),
+        ([4, 2, 2], 0, -1.0, &[0.0; 4]),
+        ([2, 3, 2], 1, -1.0, &[0.0; 3]),
+        ([2, 2, 3], 2, -1.0, &[0.0; 3]),
     ];
     for (ex, axis, speed, expected) in cases {
         let block = Block::at(ex, [0.0; 3], 1.0);

@@ -15,10 +15,9 @@ use gridgraft::amss::symbols::resident::banks::*;
 use gridgraft::amss::symbols::resident::ghosts::*;
 use gridgraft::amss::symbols::resident::step::*;
 use gridgraft::support::gridgraft_last_error;
-use gridgraft_engine::Backend;
 use gridgraft_engine::cuda::{Address, Device, DeviceBuffer};
 use gridgraft_kernels::bssn::Matter;
-use gridgraft_kernels::bssn::fields::{PARITY, SPEED};
+use gridgraft_kernels::bssn::fields::SPEED;
 use proptest::test_runner::{Config, RngSeed};
 
 pub use self::child::*;
@@ -65,7 +64,12 @@ impl State {
     }
 
     pub fn count(&self) -> c_int {
-        self.arrays.len() as c_int
+        self.pointers.len() as c_int
+    }
+
+    /// A key of the arrays with these numbers, which stay this state's.
+    pub fn select(&self, numbers: &[usize]) -> Self {
+        Self { arrays: Vec::new(), pointers: numbers.iter().map(|&n| self.pointers[n]).collect() }
     }
 }
 
@@ -78,9 +82,9 @@ pub enum Buffer {
 impl Buffer {
     /// One that suits the back end.
     pub fn new(values: &[f64]) -> Self {
-        match PLACEMENT.backend().unwrap() {
-            Backend::Cpu => Self::Host(values.to_vec()),
-            Backend::Cuda(device) => Self::on(device, values),
+        match PLACEMENT.device().unwrap() {
+            None => Self::Host(values.to_vec()),
+            Some(device) => Self::on(device, values),
         }
     }
 
@@ -240,7 +244,7 @@ impl Block {
     pub fn step(&self, step: Step, input: &State, output: &State) -> c_int {
         let (tag, ex, [x, y, z], from, to) = (self.tag, self.ex(), self.xyz(), input.key(), output.key());
         let bounds = if step.whole_level { self.bounds() } else { [-1e3, -1e3, -1e3, 1e3, 1e3, 1e3] };
-        let (speed, soa, bbox) = (SPEED.as_ptr(), PARITY.as_ptr().cast(), bounds.as_ptr());
+        let (speed, soa, bbox) = (SPEED.as_ptr(), step.matter.parity().as_ptr().cast(), bounds.as_ptr());
         let Step { dt, dissipation, stage, level, co, enforce, resident, .. } = &step;
         let (radiate, symmetry, floor) = (&c_int::from(*level == 0), &self.symmetry, &-0.99999);
         let sources = step.sources.map_or(ptr::null(), State::key);

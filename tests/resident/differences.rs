@@ -1,4 +1,4 @@
-//! Where the legacy file is wrong, and the two oddities of it that are kept.
+//! Where the legacy file is wrong.
 
 use std::ptr;
 
@@ -6,7 +6,7 @@ use gridgraft::amss::symbols::resident::banks::*;
 use gridgraft::amss::symbols::resident::ghosts::*;
 use gridgraft::amss::symbols::resident::levels::*;
 use gridgraft_kernels::bssn::Matter;
-use gridgraft_kernels::bssn::fields::{CHI, DRIVER, GEOMETRY, PARITY};
+use gridgraft_kernels::bssn::fields::{CHI, DRIVER, GEOMETRY};
 
 use crate::common::*;
 
@@ -179,12 +179,12 @@ fn a_bad_call_is_refused_and_loses_nothing() {
 }
 
 #[test]
-fn three_time_levels_give_a_quarter_step_for_either_sign_of_tindex() {
+fn two_and_three_time_levels_give_the_same_times() {
     let block = block();
     let ([new, old, oldest], mut result) =
         ([1.0, 0.0, -1.0].map(|time| block.filled(24, time)), block.filled(24, 0.0));
     for (sources, tindex, time) in
-        [(2, 0, 0.5), (2, 1, 0.75), (2, -1, 0.25), (3, 0, 0.5), (3, 1, 0.25), (3, -1, 0.25)]
+        [(2, 0, 0.5), (2, 1, 0.75), (2, -1, 0.25), (3, 0, 0.5), (3, 1, 0.75), (3, -1, 0.25)]
     {
         let mix = bssn_cuda_prepare_inter_time_level;
         ok(unsafe {
@@ -192,9 +192,4 @@ fn three_time_levels_give_a_quarter_step_for_either_sign_of_tindex() {
         });
         assert!(block.download(&mut result).iter().flatten().all(|&value| value == time));
     }
-}
-
-#[test]
-fn kphi_mirrors_as_even() {
-    assert_eq!((Matter::Maxwell.name(25), PARITY[25]), ("Kphi", [1.0; 3]));
 }

@@ -9,7 +9,6 @@ use gridgraft::amss::symbols::resident::banks::*;
 use gridgraft::amss::symbols::resident::ghosts::*;
 use gridgraft::amss::symbols::resident::levels::*;
 use gridgraft::amss::symbols::resident::measure::*;
-use gridgraft_engine::Backend;
 use gridgraft_runtime::profile::{DEVICE_MEMORY, DOWNLOADED, HOST_MEMORY, UPLOADED};
 
 use crate::common::*;
@@ -20,7 +19,7 @@ fn a_buffer_suits_the_back_end() {
     let (state, buffer) = (block.state(1, 0), gridgraft_buffer_alloc(2));
     let pack = bssn_cuda_pack_state_batch_to_device_buffer_for_host_views;
     ok(unsafe { pack(block.tag, state.key(), 1, buffer, block.ex(), 0, 0, 0, 2, 1, 1) });
-    let device = if let Backend::Cuda(device) = PLACEMENT.backend().unwrap() { Some(device) } else { None };
+    let device = PLACEMENT.device().unwrap();
     assert_eq!(read_buffer(buffer, 2, device), state.arrays[0]);
     unsafe { gridgraft_buffer_free(buffer) };
     unsafe { gridgraft_buffer_free(ptr::null_mut()) };

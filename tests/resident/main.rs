@@ -10,6 +10,7 @@ mod common;
 mod differences;
 mod limits;
 mod measure;
+mod model;
 mod segments;
 
 use common::{is_child, run_child};

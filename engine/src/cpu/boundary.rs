@@ -4,38 +4,28 @@ use std::array;
 use std::sync::LazyLock;
 
 use gridgraft_kernels::scheme::Centring;
-use gridgraft_simd::bssn::RUN;
 use gridgraft_simd::printed::pointwise::{outflow, radiate};
+use gridgraft_simd::steps::RUN;
 use gridgraft_simd::{F64, Isa, Scalar, Simd, dispatch};
 
-use crate::grid::{Faces, Grid};
-
-/// A field that leaves the domain as a spherical wave.
-#[derive(Clone, Copy)]
-pub struct Wave<'a> {
-    /// Its values.
-    pub field: &'a [f64],
-    /// Its speed.
-    pub speed: f64,
-    /// Its signs under the mirrors.
-    pub parity: [f64; 3],
-}
+use crate::backend::Wave;
+use crate::grid::{Chart, Faces};
 
 /// The faces of a block that waves leave through.
 #[derive(Clone, Copy)]
 pub struct Boundary<'a> {
-    grid: &'a Grid,
+    chart: &'a Chart,
     faces: Faces,
     /// The derivatives along each axis.
     differences: [ByPlace<Difference>; 3],
 }
 
 impl<'a> Boundary<'a> {
-    /// These faces of `grid`.
-    pub fn new(grid: &'a Grid, centring: Centring, faces: Faces) -> Self {
-        let mut boundary = Self { grid, faces, differences: Default::default() };
+    /// These faces of `chart`.
+    pub fn new(chart: &'a Chart, centring: Centring, faces: Faces) -> Self {
+        let mut boundary = Self { chart, faces, differences: Default::default() };
         if faces != Faces::default() {
-            boundary.differences = array::from_fn(|axis| Difference::table(grid, centring, axis));
+            boundary.differences = array::from_fn(|axis| Difference::table(chart, centring, axis));
         }
         boundary
     }
@@ -45,7 +35,7 @@ impl<'a> Boundary<'a> {
         if self.faces == Faces::default() {
             return;
         }
-        let ([nx, ny, _], outwards) = (self.grid.shape.extents(), wave.goes_outwards());
+        let ([nx, ny, _], outwards) = (self.chart.shape.extents(), wave.goes_outwards());
         dispatch!(isa, |simd| {
             for (k, plane) in rates.chunks_exact_mut(nx * ny).enumerate() {
                 for (j, rates) in plane.chunks_exact_mut(nx).enumerate() {
@@ -67,7 +57,7 @@ impl<'a> Boundary<'a> {
         len: usize,
         mut set: impl FnMut(usize, usize, f64),
     ) {
-        if waves.is_empty() || self.faces.within(self.grid.shape, start, len).next().is_none() {
+        if waves.is_empty() || self.faces.within(self.chart.shape, start, len).next().is_none() {
             return;
         }
         // All waves that go one way share their stencils.
@@ -82,8 +72,8 @@ impl<'a> Boundary<'a> {
     /// The coordinate at `index` along `axis`, and the derivative there.
     #[inline(always)]
     fn place(&self, axis: usize, index: usize, outwards: bool) -> (f64, &Difference) {
-        let coordinate = self.grid.coordinate(axis, index);
-        let above = self.grid.shape.extents()[axis] - 1 - index;
+        let coordinate = self.chart.coordinate(axis, index);
+        let above = self.chart.shape.extents()[axis] - 1 - index;
         let table = &self.differences[axis][usize::from((coordinate > 0.0) == outwards)];
         (coordinate, &table[index.min(REACH)][above.min(REACH)])
     }
@@ -118,9 +108,9 @@ struct Difference {
 
 impl Difference {
     /// Those along `axis`. The room below counts the block's own points: a mirror adds one image.
-    fn table(grid: &Grid, centring: Centring, axis: usize) -> ByPlace<Self> {
-        let (stride, scale) = (grid.shape.strides()[axis] as isize, grid.spacing[axis].recip());
-        let (images, mut table) = (usize::from(grid.mirrored(axis)), ByPlace::<Self>::default());
+    fn table(chart: &Chart, centring: Centring, axis: usize) -> ByPlace<Self> {
+        let (stride, scale) = (chart.shape.strides()[axis] as isize, chart.spacing[axis].recip());
+        let (images, mut table) = (usize::from(chart.mirrored(axis)), ByPlace::<Self>::default());
         for (table, stencils) in table.iter_mut().zip(&*STENCILS) {
             for (index, row) in table.iter_mut().enumerate() {
                 for (difference, &(mut taps)) in row.iter_mut().zip(&stencils[REACH.min(index + images)]) {
@@ -136,12 +126,12 @@ impl Difference {
         table
     }
 
-    /// Applies it to a vector of `field` from `at` on. `parity` is the sign of an image.
+    /// Applies it to a vector of `field` from `at` on. `sign` is that of an image.
     #[inline(always)]
-    fn apply<S: Simd>(&self, simd: S, field: &[f64], at: usize, parity: f64) -> F64<S> {
+    fn apply<S: Simd>(&self, simd: S, field: &[f64], at: usize, sign: f64) -> F64<S> {
         let mut sum = F64::splat(simd, 0.0);
         for (tap, &(offset, weight)) in self.taps.iter().enumerate() {
-            let weight = if tap == 0 && self.starts_with_image { parity * weight } else { weight };
+            let weight = if tap == 0 && self.starts_with_image { sign * weight } else { weight };
             sum = F64::splat(simd, weight)
                 .mul_add(F64::load(simd, &field[at.wrapping_add_signed(offset)..]), sum);
         }
@@ -172,26 +162,26 @@ impl Row<'_> {
     /// Sets the rates of those of the first `len` points that lie on a face.
     #[inline(always)]
     fn set_on_faces<S: Simd>(&self, simd: S, len: usize, set: &mut impl FnMut(usize, usize, f64)) {
-        let (Boundary { grid, faces, .. }, [i, j, k]) = (self.boundary, self.start);
-        if faces.has_layer(grid.shape, 1, j) || faces.has_layer(grid.shape, 2, k) {
+        let (Boundary { chart, faces, .. }, [i, j, k]) = (self.boundary, self.start);
+        if faces.has_layer(chart.shape, 1, j) || faces.has_layer(chart.shape, 2, k) {
             return self.set_all(simd, len, set);
         }
-        if faces.has_layer(grid.shape, 0, i) {
+        if faces.has_layer(chart.shape, 0, i) {
             self.set(Scalar, 0, set);
         }
-        if faces.has_layer(grid.shape, 0, i + len - 1) {
+        if faces.has_layer(chart.shape, 0, i + len - 1) {
             self.set(Scalar, len - 1, set);
         }
     }
 
     #[inline(always)]
     fn set_all<S: Simd>(&self, simd: S, len: usize, set: &mut impl FnMut(usize, usize, f64)) {
-        let (grid, lanes, mut i) = (self.boundary.grid, F64::<S>::LANES, 0);
+        let (chart, lanes, mut i) = (self.boundary.chart, F64::<S>::LANES, 0);
         while i < len {
             // The points of a vector must share their stencil.
             let (first, last) = (self.start[0] + i, self.start[0] + i + lanes - 1);
-            let roomy = first >= REACH && last + REACH < grid.shape.extents()[0] && i + lanes <= len;
-            if roomy && grid.coordinate(0, first) * grid.coordinate(0, last) > 0.0 {
+            let roomy = first >= REACH && last + REACH < chart.shape.extents()[0] && i + lanes <= len;
+            if roomy && chart.coordinate(0, first) * chart.coordinate(0, last) > 0.0 {
                 self.set(simd, i, set);
                 i += lanes;
             } else {
@@ -204,28 +194,28 @@ impl Row<'_> {
     /// Sets the rates of one vector of points, from `i` on.
     #[inline(always)]
     fn set<S: Simd>(&self, simd: S, i: usize, set: &mut impl FnMut(usize, usize, f64)) {
-        let (grid, first) = (self.boundary.grid, self.start[0] + i);
+        let (chart, first) = (self.boundary.chart, self.start[0] + i);
         let (x, d_dx) = self.boundary.place(0, first, self.outwards);
         let (y, d_dy) = self.boundary.place(1, self.start[1], self.outwards);
         let (z, d_dz) = self.boundary.place(2, self.start[2], self.outwards);
         if x == 0.0 && y == 0.0 && z == 0.0 {
             return;
         }
-        let (at, mut along_x) = (grid.shape.index(self.start) + i, [0.0; RUN]);
+        let (at, mut along_x) = (chart.shape.index(self.start) + i, [0.0; RUN]);
         for lane in 0..F64::<S>::LANES {
-            along_x[lane] = grid.coordinate(0, first + lane);
+            along_x[lane] = chart.coordinate(0, first + lane);
         }
         let x = [F64::load(simd, &along_x), F64::splat(simd, y), F64::splat(simd, z)];
         for (n, wave) in
             self.waves.iter().enumerate().filter(|(_, wave)| wave.goes_outwards() == self.outwards)
         {
+            let field = wave.field.host();
             let df = [
-                d_dx.apply(simd, wave.field, at, wave.parity[0]),
-                d_dy.apply(simd, wave.field, at, wave.parity[1]),
-                d_dz.apply(simd, wave.field, at, wave.parity[2]),
+                d_dx.apply(simd, field, at, wave.signs[0]),
+                d_dy.apply(simd, field, at, wave.signs[1]),
+                d_dz.apply(simd, field, at, wave.signs[2]),
             ];
-            let [rates] =
-                radiate(simd, F64::splat(simd, wave.speed), x, F64::load(simd, &wave.field[at..]), df);
+            let [rates] = radiate(simd, F64::splat(simd, wave.speed), x, F64::load(simd, &field[at..]), df);
             rates.lanes().iter().enumerate().for_each(|(lane, &rate)| set(n, i + lane, rate));
         }
     }

@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 
 use gridgraft_simd::prefetch;
 
-/// The bytes in a cache line.
-pub const CACHE_LINE: usize = 64;
+use crate::memory::CACHE_LINE;
 
 /// The size of one core's L2 cache, or 0 if the system does not say.
 pub fn l2_cache_bytes() -> usize {

@@ -1,6 +1,6 @@
 //! Copies of short rows, for which a call to `memcpy` would cost too much.
 
-use gridgraft_simd::bssn::RUN;
+use gridgraft_simd::steps::RUN;
 use gridgraft_simd::{Isa, dispatch};
 
 use crate::grid::Shape;
@@ -47,7 +47,7 @@ fn copy_ends<const N: usize>(target: &mut [f64], source: &[f64]) {
 /// Copies a row of at least [`RUN`] values. The first and the last run overlap the others, so that
 /// those are stored at multiples of 32 bytes.
 #[inline(always)]
-pub(super) fn copy_in_runs(target: &mut [f64], source: &[f64]) {
+pub fn copy_in_runs(target: &mut [f64], source: &[f64]) {
     let (head, last) = (target.as_ptr().addr().wrapping_neg() % 32 / size_of::<f64>(), source.len() - RUN);
     if head != 0 {
         target[..RUN / 2].copy_from_slice(&source[..RUN / 2]);

@@ -1,12 +1,12 @@
 //! Routines that treat each point alone, on the CPU. Small arrays stay on the calling thread.
 
-use gridgraft_kernels::bssn::pointwise::RungeKutta;
+use gridgraft_kernels::pointwise::RungeKutta;
 use gridgraft_runtime::threads;
-use gridgraft_simd::bssn::{RUN, Run};
 use gridgraft_simd::printed::pointwise as printed;
+use gridgraft_simd::steps::{RUN, Run};
 use gridgraft_simd::{F64, Isa, Simd, dispatch, prefetch};
 
-use super::stage::{Slope, take_stage};
+use super::update::{Slope, take_stage};
 
 /// The doubles, over all of its arrays, that make a task worth handing to another thread.
 const TASK_VALUES: usize = 1 << 18;
@@ -115,4 +115,20 @@ pub fn raise_to(isa: Isa, field: &mut [f64], lowest: f64) {
             }
         })
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_algebraic_constraints_have_the_same_bits_on_every_instruction_set() {
+        let enforced = |isa| {
+            let field = |n| Vec::from_iter((0..301).map(|at| 0.1 * f64::from(12 * at + n).sin()));
+            let mut fields = std::array::from_fn(|n| field(n as i32));
+            enforce(isa, fields.each_mut().map(Vec::as_mut_slice));
+            fields
+        };
+        assert!(Isa::available().into_iter().all(|isa| enforced(isa) == enforced(Isa::Portable)));
+    }
 }

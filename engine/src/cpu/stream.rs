@@ -7,7 +7,8 @@ use std::marker::PhantomData;
 use bytemuck::{Pod, Zeroable, cast_slice, pod_align_to_mut};
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
-use super::cache::{CACHE_LINE, read_on};
+use super::cache::read_on;
+use crate::memory::CACHE_LINE;
 
 /// A whole cache line.
 #[derive(Clone, Copy, Pod, Zeroable)]

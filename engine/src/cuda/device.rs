@@ -13,6 +13,7 @@ use super::driver::cu;
 use super::memory::driver_is_loaded;
 use super::pinned::PinnedRing;
 use super::{Module, check_ordinal, device_count};
+use crate::memory::Pool;
 
 /// A handle of the driver. Any thread may use one.
 #[derive(Clone, Copy)]
@@ -31,6 +32,7 @@ pub struct Device {
     /// The number of multiprocessors.
     pub multiprocessors: usize,
     name: String,
+    pub(super) pool: Pool,
     context: Handle<sys::CUcontext>,
     pub(super) modules: Mutex<HashMap<String, &'static Module>>,
     pub(super) pinned: Mutex<Option<PinnedRing>>,
@@ -75,6 +77,7 @@ impl Device {
             multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
             name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
             context: Handle(context),
+            pool: Pool::new(),
             modules: Mutex::default(),
             pinned: Mutex::default(),
         })

@@ -3,26 +3,30 @@
 //! The driver and NVRTC are loaded at run time. All work goes to the legacy default stream of a
 //! device's primary context, so it is ordered with the host's own.
 
+mod backend;
+mod boundary;
 mod bus;
 pub mod cache;
 pub mod compiler;
 mod device;
 mod driver;
 mod launch;
+mod measure;
 mod memory;
+mod parameter;
 mod pinned;
+mod pointwise;
 pub mod probe;
 mod scratch;
+mod segments;
+mod site;
+mod sweep;
 
-pub mod bssn;
-
-pub mod segments;
-
-pub mod states;
-
+pub use backend::programs;
 pub use compiler::{Program, Programs};
 pub use device::{Device, HostContext};
 pub use driver::{check_ordinal, device_count, driver_version, has_hardware};
 pub use launch::{Kernel, Module, OVERLAP};
 pub use memory::{Address, DeviceBuffer, Place};
 pub use scratch::Scratch;
+pub use sweep::{output_programs, stage_programs};

@@ -1,20 +1,21 @@
-//! Packing, restriction and prolongation on a GPU. A call only queues kernels.
-//!
-//! The segment table travels in the kernel's parameter, so nothing is allocated or copied.
+//! Copying, restriction and prolongation of segments on a GPU.
 
-use std::ops::Range;
-
-use gridgraft_kernels::bssn::fields::MAX_FIELDS;
+use bytemuck::Zeroable;
 use gridgraft_kernels::interpolation::Transfer;
-use gridgraft_kernels::scheme::{Centring, Scheme};
+use gridgraft_kernels::scheme::Discretisation;
+use gridgraft_kernels::system::Signs;
+use gridgraft_kernels::system::print::cuda::constants;
 use gridgraft_runtime::Result;
 
-use super::{Address, Device, Kernel, OVERLAP, Program};
-use crate::grid::{Fields, Sampling, Segment};
+use super::site::bits;
+use super::{Address, Device, OVERLAP, Program};
+use crate::backend::{Backend, Side};
+use crate::grid::{Array, ArrayMut, Sampling, Segment};
 
 const THREADS: usize = 256;
-/// The segments of one launch. A kernel's parameter can have 4 KiB.
-const MAX_SEGMENTS: usize = 64;
+/// The fields and the segments of one launch.
+const FIELDS: usize = 32;
+const SEGMENTS: usize = 36;
 /// How many points a thread copies.
 const POINTS_A_THREAD: usize = 2;
 
@@ -23,70 +24,66 @@ const GROUP: usize = 4;
 /// The most columns that a tile reads along x.
 const MAX_COLUMNS: usize = THREADS / 2;
 
+/// The layouts of `Side`, `Segment` and `Job` in `segments.cuh`.
+#[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
-#[derive(Clone, Copy, Default)]
-struct Row {
-    offset: usize,
+struct Block([Address; FIELDS], [u32; 3]);
 
-    first: [i32; 3],
-    size: [i32; 3],
-    span: i32,
-    end: i32,
+#[derive(Clone, Copy, Zeroable)]
+#[repr(C)]
+struct Row {
+    packed: Address,
+    from: [i32; 3],
+    to: [u32; 3],
+    size: [u32; 3],
+    span: u32,
+    end: u32,
 }
 
+#[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
 struct Job {
-    fields: Address,
-    buffer: Address,
-    stride: usize,
-    extent: [i32; 3],
-    field_count: i32,
-    segment_count: i32,
-    segments: [Row; MAX_SEGMENTS],
+    sides: [Block; 2],
+    odd: [u32; 3],
+    segment_count: u32,
+    segments: [Row; SEGMENTS],
 }
 
-#[repr(C)]
-struct SignedJob {
-    job: Job,
-    signs: [[f64; 3]; MAX_FIELDS],
+fn name(between: Option<Discretisation>) -> String {
+    between
+        .map_or("copy".into(), |levels| format!("levels-w{}-{}", levels.ghost_width, levels.centring.name()))
 }
 
-/// Every program of this family.
-pub fn programs(scheme: Scheme) -> Vec<Program> {
-    vec![program(scheme.ghost_width)]
-}
-
-fn program(ghost_width: usize) -> Program {
-    let weights = |transfer: Transfer| {
-        let weights = transfer.stencil(ghost_width, Centring::Cell, 1).weights;
-        weights.iter().map(|weight| format!("{weight:e}")).collect::<Vec<_>>().join(", ")
-    };
-
-    let source = format!(
-        "constexpr int THREADS = {THREADS}, MAX_SEGMENTS = {MAX_SEGMENTS}, MAX_FIELDS = {MAX_FIELDS};\n\
-         constexpr int POINTS_A_THREAD = {POINTS_A_THREAD}, GROUP = {GROUP}, TAPS = {};\n\
-         __constant__ const double MIDWAY[] = {{{}}}, QUARTER[] = {{{}}};\n{OVERLAP}{}",
-        2 * ghost_width,
-        weights(Transfer::Restrict),
-        weights(Transfer::Prolong),
-        include_str!("kernels/segments.cu")
-    );
-    Program { name: format!("segments-w{ghost_width}"), source, options: &[] }
-}
-
-fn kernel(device: &'static Device, sampling: Sampling, name: &std::ffi::CStr) -> Result<Kernel> {
-    let width = if let Sampling::Between(_, scheme) = sampling { scheme.ghost_width } else { 3 };
-    let module = device.module(&format!("segments-w{width}"), || program(width))?;
-    // SAFETY: each of them starts by waiting.
-    module.kernel(name).map(|kernel| unsafe { kernel.overlapping() })
+/// The program for transfers between levels, or with `None` for copies.
+pub fn program(between: Option<Discretisation>) -> Program {
+    let sizes = constants(&[("THREADS", THREADS), ("FIELDS", FIELDS), ("SEGMENTS", SEGMENTS)]);
+    let copy = || constants(&[("POINTS_A_THREAD", POINTS_A_THREAD)]) + include_str!("kernels/copy.cu");
+    let loops = between.map_or_else(copy, |Discretisation { ghost_width, centring }| {
+        let vertex = centring.image(1);
+        let table = |name: &str, transfer: Transfer, fine: isize| {
+            let weights = transfer.stencil(ghost_width, centring, fine).weights;
+            // A lone node is the lower of the middle two.
+            let lead = if weights.len() == 1 { "0, ".repeat(ghost_width - 1) } else { String::new() };
+            let weights: String = weights.iter().map(|weight| format!("{weight:e}, ")).collect();
+            format!("__constant__ const double {name}[TAPS] = {{{lead}{weights}}};\n")
+        };
+        constants(&[("GROUP", GROUP), ("TAPS", 2 * ghost_width), ("VERTEX", vertex)])
+            + &table("RESTRICT", Transfer::Restrict, 0)
+            + &table("PROLONG_FIRST", Transfer::Prolong, 1 - vertex as isize)
+            + &table("PROLONG_SECOND", Transfer::Prolong, 2 - vertex as isize)
+            + include_str!("kernels/levels.cu")
+    });
+    let source = [OVERLAP, &sizes, include_str!("kernels/segments.cuh"), &loops].concat();
+    Program { name: name(between), source, options: &[] }
 }
 
 /// The points along x of one of a segment's tiles, and how many tiles there are.
 fn tiling(sampling: Sampling, segment: &Segment) -> (usize, usize) {
-    let Sampling::Between(transfer, scheme) = sampling else {
+    let Sampling::Between(transfer, discretisation) = sampling else {
         return (0, segment.points().div_ceil(THREADS * POINTS_A_THREAD));
     };
-    let ([sx, sy, sz], taps) = (segment.size(), 2 * scheme.ghost_width);
+    let ([sx, sy, sz], taps) = (segment.size, 2 * discretisation.ghost_width);
+    let vertex = discretisation.centring.image(1) as isize;
     let even_span = |widest: usize| sx.div_ceil(sx.div_ceil(widest));
     let (span, columns, [_, lead_y, lead_z]) = match transfer {
         Transfer::Restrict => {
@@ -95,91 +92,83 @@ fn tiling(sampling: Sampling, segment: &Segment) -> (usize, usize) {
         }
         Transfer::Prolong => {
             let span = even_span(2 * (MAX_COLUMNS - taps));
-            (span, span / 2 + taps, segment.first().map(|first| usize::from(first % 2 == 0)))
+            (span, span / 2 + taps, segment.from.map(|first| (first - 1 + vertex).rem_euclid(2) as usize))
         }
     };
     let groups = (lead_y + sy).div_ceil(GROUP) * (lead_z + sz).div_ceil(GROUP);
     (span, sx.div_ceil(span) * groups.div_ceil(THREADS / columns))
 }
 
-/// The parameter of each launch, with its number of tiles.
-fn jobs(
-    state: &Fields,
-    fields: Range<usize>,
+/// See [`Backend::transfer`].
+pub fn transfer(
+    device: &'static Device,
     sampling: Sampling,
+    source: Side<&[Array]>,
+    target: Side<&mut [ArrayMut]>,
+    signs: &[Signs],
     segments: &[Segment],
-    buffer: Address,
-) -> impl Iterator<Item = (Job, usize)> {
-    assert!(fields.end <= state.count());
-    segments.chunks(MAX_SEGMENTS).map(move |segments| {
-        let mut job = Job {
-            fields: state.address(fields.start),
-            buffer,
-            stride: state.stride(),
-            extent: state.shape().extents().map(|n| n as i32),
-            field_count: fields.len() as i32,
-            segment_count: segments.len() as i32,
-            segments: [Row::default(); MAX_SEGMENTS],
-        };
-        let mut end = 0;
-        for (row, segment) in job.segments.iter_mut().zip(segments) {
-            let (span, tiles) = tiling(sampling, segment);
-            let (first, size) = (segment.first().map(|n| n as i32), segment.size().map(|n| n as i32));
-            end += tiles;
-            *row = Row { offset: segment.offset, first, size, span: span as i32, end: end as i32 };
+) -> Result {
+    let (entry, count) = match (sampling, source, &target) {
+        (Sampling::Copy, Side::Block(_, fields), Side::Packed(_)) => (c"pack", fields.len()),
+        (Sampling::Copy, Side::Block(_, fields), Side::Block(..)) => (c"copy", fields.len()),
+        (Sampling::Copy, Side::Packed(_), Side::Block(_, fields)) => (c"unpack", fields.len()),
+        (Sampling::Between(Transfer::Restrict, _), Side::Block(_, fields), _) => {
+            (c"restriction", fields.len())
         }
-        (job, end)
-    })
-}
+        (Sampling::Between(Transfer::Prolong, _), Side::Block(_, fields), _) => {
+            (c"prolongation", fields.len())
+        }
+        _ => panic!("a packed source can only be copied to a block"),
+    };
+    let between =
+        if let Sampling::Between(_, discretisation) = sampling { Some(discretisation) } else { None };
+    let kernel = device.module(&name(between), || program(between))?.kernel(entry)?;
+    let space = device.space();
+    let address = |side: usize, n: usize, len: usize| match (side, source, &target) {
+        (0, Side::Block(_, arrays) | Side::Packed(arrays), _) => arrays[n].address(space, len),
+        (.., Side::Block(_, arrays) | Side::Packed(arrays)) => arrays[n].read().address(space, len),
+    };
+    let shapes = [source.shape(), target.shape()];
+    let packed = shapes.iter().position(Option::is_none);
 
-/// Queues the filling of `buffer` with segments of some fields, whose mirror signs are `signs`.
-///
-/// # Safety
-/// `state` is on `device`, and the segments were checked against its shape with this `sampling`.
-/// `buffer` is valid there for each segment's fields, from its offset on.
-pub unsafe fn gather(
-    device: &'static Device,
-    state: &Fields,
-    fields: Range<usize>,
-    signs: &[[f64; 3]; MAX_FIELDS],
-    sampling: Sampling,
-    segments: &[Segment],
-    buffer: Address,
-) -> Result {
-    let (kernel, count) = (|name| kernel(device, sampling, name), fields.len());
-    jobs(state, fields, sampling, segments, buffer).try_for_each(|(job, tiles)| {
-        let kernel = match sampling {
-            // SAFETY: the caller's contract.
-            Sampling::Copy => return unsafe { copy(kernel(c"pack")?, &job, tiles) },
-            Sampling::Between(Transfer::Restrict, _) => kernel(c"restriction")?,
-            Sampling::Between(Transfer::Prolong, _) => kernel(c"prolongation")?,
-        };
-        // SAFETY: the caller's contract, and `SignedJob` mirrors the kernel's struct.
-        unsafe { kernel.launch([tiles, count, 1], [THREADS, 1, 1], &SignedJob { job, signs: *signs }) }
-    })
-}
-
-/// Queues the copying of `buffer` to segments of some fields.
-///
-/// # Safety
-/// As for [`gather`], with [`Sampling::Copy`].
-pub unsafe fn scatter(
-    device: &'static Device,
-    state: &mut Fields,
-    fields: Range<usize>,
-    segments: &[Segment],
-    buffer: Address,
-) -> Result {
-    let kernel = kernel(device, Sampling::Copy, c"unpack")?;
-    // SAFETY: the caller's contract.
-    jobs(state, fields, Sampling::Copy, segments, buffer)
-        .try_for_each(|(job, tiles)| unsafe { copy(kernel, &job, tiles) })
-}
-
-/// # Safety
-/// `kernel` is `pack` or `unpack`, and the memory that `job` names is valid.
-unsafe fn copy(kernel: Kernel, job: &Job, tiles: usize) -> Result {
-    let blocks = [tiles, job.field_count as usize, 1];
-    // SAFETY: the caller's contract, and `Job` mirrors the kernel's struct.
-    unsafe { kernel.launch(blocks, [THREADS, 1, 1], job) }
+    for first in (0..count).step_by(FIELDS) {
+        let (mut job, fields) = (Job::zeroed(), first..count.min(first + FIELDS));
+        for (side, shape) in (0..2).filter_map(|side| Some((side, shapes[side]?))) {
+            let Block(arrays, extents) = &mut job.sides[side];
+            arrays
+                .iter_mut()
+                .zip(fields.clone())
+                .for_each(|(array, n)| *array = address(side, n, shape.points()));
+            *extents = shape.extents().map(|n| n as u32);
+        }
+        if between.is_some() {
+            job.odd = [0, 1, 2].map(|axis| bits(signs[fields.clone()].iter().map(|signs| signs[axis] < 0.0)));
+        }
+        for (chunk, segments) in segments.chunks(SEGMENTS).enumerate() {
+            let mut end = 0;
+            job.segments[segments.len()..].fill(Row::zeroed());
+            for (n, segment) in segments.iter().enumerate() {
+                shapes[0].map_or(Ok(()), |shape| segment.check(shape, sampling))?;
+                shapes[1].map_or(Ok(()), |shape| {
+                    Segment::at(segment.to, segment.size).check(shape, Sampling::Copy)
+                })?;
+                let ((span, tiles), points) = (tiling(sampling, segment), segment.points());
+                end += tiles;
+                job.segments[n] = Row {
+                    packed: packed.map_or(0, |side| {
+                        address(side, chunk * SEGMENTS + n, count * points) + (8 * first * points) as Address
+                    }),
+                    from: segment.from.map(|n| n as i32),
+                    to: segment.to.map(|n| n as u32),
+                    size: segment.size.map(|n| n as u32),
+                    span: span as u32,
+                    end: end as u32,
+                };
+            }
+            job.segment_count = segments.len() as u32;
+            // SAFETY: each segment lies within its arrays, and each kernel starts by waiting.
+            unsafe { kernel.overlapping().launch([end, fields.len(), 1], [THREADS, 1, 1], &job) }?;
+        }
+    }
+    Ok(())
 }

@@ -1,85 +1,89 @@
-//! Boxes of points that move between a block and a buffer.
-
-use std::ffi::c_int;
+//! Boxes of points that move from one array to another.
 
 use gridgraft_kernels::interpolation::Transfer;
-use gridgraft_kernels::scheme::Scheme;
-use gridgraft_runtime::{Result, ensure};
+use gridgraft_kernels::scheme::Discretisation;
+use gridgraft_runtime::{Error, Result, ensure, error};
 
 use super::{MAX_POINTS, Shape};
 
-/// How the points of a segment are made from those of a block.
+/// How the points of a segment are made from those of its source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sampling {
-    /// They are the block's own.
+    /// They are the source's own.
     Copy,
-    /// They belong to the next level, with cell centring. A segment starts at a fine index of [`Transfer`].
-    Between(Transfer, Scheme),
+    /// They belong to the next level. Nodes below the source are mirror images.
+    Between(Transfer, Discretisation),
 }
 
-/// A box of points that a block can supply. A buffer holds its fields one after another, x fastest.
+/// A box of points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Segment {
-    first: [isize; 3],
-    size: [usize; 3],
-    /// Where its first field starts in the buffer, in doubles.
-    pub offset: usize,
+    /// Where it starts in a source block: an index, or between levels a fine index of [`Transfer`].
+    pub from: [isize; 3],
+    /// Where it starts in a target block.
+    pub to: [usize; 3],
+    /// The number of points along each axis, at least 1.
+    pub size: [usize; 3],
 }
 
 impl Segment {
-    /// Checks that the box reads only the block, or for interpolation its mirror images too.
-    pub fn new(shape: Shape, sampling: Sampling, first: [isize; 3], size: [c_int; 3]) -> Result<Self> {
-        ensure!(size.iter().all(|&n| n > 0), "the region's size is {size:?}, but must be positive");
-        for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
-            let (extent, first) = (shape.extents()[axis] as isize, first[axis]);
-            let (needed, lowest) = match sampling {
-                Sampling::Copy => (first..first + size[axis] as isize, 0),
-                Sampling::Between(transfer, Scheme { ghost_width, centring, .. }) => {
-                    (transfer.nodes(ghost_width, centring, first, size[axis] as usize), -extent)
-                }
-            };
-            ensure!(
-                needed.start >= lowest && needed.end <= extent,
-                "the region of size {size:?} needs indices {} to {} along {name}, but ex is {shape}",
-                needed.start,
-                needed.end - 1
-            );
-        }
-        let segment = Self { first, size: size.map(|n| n as usize), offset: 0 };
-        ensure!(
-            segment.points() <= MAX_POINTS,
-            "the region's size is {size:?}, but it can have at most {MAX_POINTS} points"
-        );
-        Ok(segment)
+    /// A box that has the same place in both blocks.
+    #[inline]
+    pub fn at(corner: [usize; 3], size: [usize; 3]) -> Self {
+        Self { from: corner.map(|n| n as isize), to: corner, size }
     }
 
     /// Every point of a block.
     pub fn whole(shape: Shape) -> Self {
-        Self { first: [0; 3], size: shape.extents(), offset: 0 }
+        Self::at([0; 3], shape.extents())
     }
 
-    /// Where it starts, in the terms of its [`Sampling`].
-    pub fn first(&self) -> [isize; 3] {
-        self.first
-    }
-
-    /// The number of points along each axis.
-    pub fn size(&self) -> [usize; 3] {
-        self.size
+    /// Refuses a box that reads more than the points of `source` and, between levels, their mirror images.
+    #[inline]
+    pub fn check(&self, source: Shape, sampling: Sampling) -> Result {
+        for axis in 0..3 {
+            let (extent, first, count) = (source.extents()[axis], self.from[axis], self.size[axis]);
+            let (needed, images) = match sampling {
+                Sampling::Copy => (first..first + count as isize, 0),
+                Sampling::Between(transfer, Discretisation { ghost_width, centring }) => {
+                    (transfer.nodes(ghost_width, centring, first, count), centring.images(extent))
+                }
+            };
+            if needed.start < -(images as isize) || needed.end > extent as isize {
+                return Err(outside(self.size, axis, [needed.start, needed.end - 1], source));
+            }
+        }
+        let size = self.size;
+        ensure!(
+            self.points() <= MAX_POINTS,
+            "the region's size is {size:?}, but it can have at most {MAX_POINTS} points"
+        );
+        Ok(())
     }
 
     /// The number of points.
+    #[inline]
     pub fn points(&self) -> usize {
         self.size.iter().product()
     }
 
-    /// Where the block stores the start of each row, for [`Sampling::Copy`].
+    /// The shape of a block that holds just this box.
     #[inline]
-    pub fn rows(&self, shape: Shape) -> impl Iterator<Item = usize> + use<> {
-        let (corner, [_, ny, nz]) = (shape.index(self.first.map(|n| n as usize)), self.size);
-        let [_, row, layer] = shape.strides();
-        (0..nz).flat_map(move |k| (0..ny).map(move |j| corner + j * row + k * layer))
+    pub fn shape(&self) -> Shape {
+        Shape(self.size)
     }
+
+    /// Where a source block stores its first point, for [`Sampling::Copy`].
+    #[inline]
+    pub fn start_in(&self, source: Shape) -> usize {
+        source.index(self.from.map(|n| n as usize))
+    }
+}
+
+#[cold]
+fn outside(size: [usize; 3], axis: usize, [first, last]: [isize; 2], source: Shape) -> Error {
+    let name = ["x", "y", "z"][axis];
+    error!("the region of size {size:?} needs indices {first} to {last} along {name}, but ex is {source}")
 }
 
 /// The size of one field's values over a box.

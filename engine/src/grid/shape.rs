@@ -13,7 +13,7 @@ pub const MAX_POINTS: usize = 1 << 30;
 
 /// The extents of a block along x, y and z, within the limits. x is the fastest axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Shape([usize; 3]);
+pub struct Shape(pub(super) [usize; 3]);
 
 impl Shape {
     /// Checks the host's extents.

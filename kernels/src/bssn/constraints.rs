@@ -5,26 +5,27 @@ use std::f64::consts::PI;
 use super::evolution::squares_of_a;
 use super::fields::{CURVATURE, GAMMA, METRIC, TRK};
 use super::geometry::half_log_gradient;
-use super::{Point, Slot};
+use super::point::local;
 use crate::Expr;
+use crate::system::{Point, Slot};
 use crate::tensor::{Vector, sum, sum2, vector};
 
 pub(super) fn constraints(p: &mut Point) {
     let hamiltonian = vacuum_hamiltonian(p) - 16.0 * PI * p.stress().rho;
     let values = [hamiltonian].into_iter().chain(momentum(p)).chain(connection(p));
-    p.set(Slot::Constraint, 0, values);
+    p.set(local::diagnostic, 0, values);
 }
 
 /// R + ⅔K² − AᵢⱼAⁱʲ
 pub(super) fn vacuum_hamiltonian(p: &Point) -> Expr {
-    let ricci_scalar = p.chi() * p.g_uu().contract(p.sym(Slot::Ricci, 0));
+    let ricci_scalar = p.chi() * p.g_uu().contract(p.sym(local::ricci, 0));
     ricci_scalar + 2.0 / 3.0 * p.tr_k().squared() - squares_of_a(p).1
 }
 
 /// gʲᵏ (DₖAᵢⱼ − Aᵢⱼ∂ₖχ / χ) − ⅔∂ᵢK − 8πSᵢ, where D is the physical covariant derivative.
 fn momentum(p: &Point) -> Vector {
     let (g_uu, a_dd, da_ddd) = (p.g_uu(), p.a_dd(), p.d_sym(CURVATURE));
-    let (gamma_udd, w_d) = (p.symbols(Slot::Christoffel), half_log_gradient(p));
+    let (gamma_udd, w_d) = (p.symbols(local::christoffel), half_log_gradient(p));
     let derivative = |k: usize, i: usize, j: usize| {
         let transport =
             sum(|l| gamma_udd[l][(k, i)] * a_dd[(l, j)]) + sum(|l| gamma_udd[l][(k, j)] * a_dd[(l, i)]);

@@ -6,16 +6,16 @@ use std::f64::consts::PI;
 
 use super::fields::{CHI, CURVATURE, GAMMA, LAPSE, METRIC, SHIFT, TRK};
 use super::geometry::{half_log_gradient, hessian};
-use super::point::Stress;
-use super::{Point, Slot};
+use super::point::{Stress, local};
 use crate::Expr;
+use crate::system::{Point, Slot};
 use crate::tensor::{Matrix, Sym, Vector, dot, sum, vector};
 
 pub(super) fn evolution(p: &mut Point) {
     let (chi, alpha, k, g_dd, a_dd) = (p.chi(), p.alpha(), p.tr_k(), p.g_dd(), p.a_dd());
-    let (g_uu, ricci_dd, Stress { rho, s_dd, .. }) = (p.g_uu(), p.sym(Slot::Ricci, 0), p.stress());
+    let (g_uu, ricci_dd, Stress { rho, s_dd, .. }) = (p.g_uu(), p.sym(local::ricci, 0), p.stress());
     let (aa_dd, a_squared) = squares_of_a(p);
-    let ddalpha_dd = hessian(p, LAPSE, p.symbols(Slot::Christoffel));
+    let ddalpha_dd = hessian(p, LAPSE, p.symbols(local::christoffel));
     let laplace_alpha = chi * g_uu.contract(ddalpha_dd);
     let s = chi * g_uu.contract(s_dd);
 
@@ -45,7 +45,7 @@ pub(super) fn evolution(p: &mut Point) {
 /// ∂ₜGⁱ = −2Aⁱʲ∂ⱼα + 2α (CⁱⱼₖAʲᵏ − 3Aⁱʲ∂ⱼχ / 2χ − gⁱʲ (⅔∂ⱼK + 8πSⱼ))
 ///        + ⅔Cⁱ∂ₖβᵏ − Cʲ∂ⱼβⁱ + ⅓gⁱʲ∂ⱼ∂ₖβᵏ + gʲᵏ∂ⱼ∂ₖβⁱ
 fn gamma_rate(p: &Point) -> Vector {
-    let (alpha, g_uu, c_udd, s_d) = (p.alpha(), p.g_uu(), p.symbols(Slot::Conformal), p.stress().s_d);
+    let (alpha, g_uu, c_udd, s_d) = (p.alpha(), p.g_uu(), p.symbols(local::conformal), p.stress().s_d);
     let (d_alpha, d_k, w_d, dbeta_du) = (p.d(LAPSE), p.d(TRK), half_log_gradient(p), p.d_vector(SHIFT));
     let ddbeta_udd = vector(|i| p.dd(SHIFT + i));
     let a_du = mixed_a(p);

@@ -2,6 +2,8 @@
 
 use std::f64::consts::SQRT_2;
 
+use crate::system::Signs;
+
 /// The conformal factor χ, stored minus one.
 pub const CHI: usize = 0;
 /// The trace of the extrinsic curvature.
@@ -69,14 +71,35 @@ impl Matter {
         }
     }
 
+    /// The model of a state with this many fields, or with the first so many of its fields.
+    pub const fn with_fields(count: usize) -> Self {
+        match count {
+            ..=GEOMETRY => Self::Vacuum,
+            _ if count <= Self::Scalar.fields() => Self::Scalar,
+            _ => Self::Maxwell,
+        }
+    }
+
+    /// Each field's own signs.
+    pub const fn parity(self) -> &'static [Signs; MAX_FIELDS] {
+        if matches!(self, Self::Maxwell) { &MAXWELL_PARITY } else { &PARITY }
+    }
+
     /// The name of a field of the state.
     pub const fn name(self, field: usize) -> &'static str {
         if field < GEOMETRY { NAMES[field] } else { self.names()[field - GEOMETRY] }
     }
 }
 
-/// A field's sign under the mirrors in x, y and z. The matter models agree where they overlap.
-pub const PARITY: [[f64; 3]; MAX_FIELDS] = {
+/// Each field's signs with Maxwell fields. Kphi is odd, as its source div H is.
+pub const MAXWELL_PARITY: [Signs; MAX_FIELDS] = {
+    let mut signs = PARITY;
+    signs[GEOMETRY + 1] = [-1.0; 3];
+    signs
+};
+
+/// Each field's signs in the other models.
+pub const PARITY: [Signs; MAX_FIELDS] = {
     const MAGNETIC: usize = MAX_FIELDS - 3;
     let mut signs = [[1.0; 3]; MAX_FIELDS];
     let mut n = 0;

@@ -1,8 +1,9 @@
 //! 1+log slicing, and AMSS-NCKU's eight forms of the Gamma-driver shift.
 
+use super::Parameter;
 use super::fields::{CHI, DRIVER, GAMMA, LAPSE, SHIFT};
-use super::{Parameter, Point, Slot};
 use crate::Expr;
+use crate::system::{Point, Slot};
 use crate::tensor::{Vector, dot, sum, vector};
 
 /// Whether the shift's equation is of second order, so that B evolves.

@@ -5,8 +5,9 @@
 //! Neither det g = 1 nor tr A = 0 is assumed.
 
 use super::fields::{CHI, GAMMA, METRIC};
-use super::{Point, Slot};
+use super::point::local;
 use crate::Expr;
+use crate::system::Point;
 use crate::tensor::{Sym, Vector, delta, dot, pair, sum, sum2, vector};
 
 pub(super) fn geometry(p: &mut Point) {
@@ -25,10 +26,10 @@ pub(super) fn geometry(p: &mut Point) {
 
     let conformal = conformal_ricci(p, g_uu, c_ddd, c_udd);
     let from_chi = ricci_of_chi(p, g_uu, c_udd);
-    p.set(Slot::Inverse, 0, g_uu.0);
-    p.set(Slot::Conformal, 0, c_udd.into_iter().flat_map(|c| c.0));
-    p.set(Slot::Christoffel, 0, gamma_udd.into_iter().flat_map(|gamma| gamma.0));
-    p.set(Slot::Ricci, 0, Sym::new(|i, j| conformal[(i, j)] + from_chi[(i, j)]).0);
+    p.set(local::inverse, 0, g_uu.0);
+    p.set(local::conformal, 0, c_udd.into_iter().flat_map(|c| c.0));
+    p.set(local::christoffel, 0, gamma_udd.into_iter().flat_map(|gamma| gamma.0));
+    p.set(local::ricci, 0, Sym::new(|i, j| conformal[(i, j)] + from_chi[(i, j)]).0);
 }
 
 /// ∂ᵢχ / 2χ.

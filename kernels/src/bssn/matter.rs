@@ -5,9 +5,10 @@ use std::f64::consts::PI;
 use super::constraints::vacuum_hamiltonian;
 use super::fields::{GAMMA, GEOMETRY, LAPSE, METRIC, SHIFT};
 use super::geometry::half_log_gradient;
-use super::point::Stress;
-use super::{Matter, Parameter, Point, Slot};
+use super::point::{Stress, local};
+use super::{Matter, Parameter};
 use crate::Expr;
+use crate::system::{Point, Slot};
 use crate::tensor::{Sym, Vector, dot, epsilon, sum, vector};
 
 pub(super) fn matter(p: &mut Point, model: Matter) {
@@ -22,7 +23,7 @@ pub(super) fn matter(p: &mut Point, model: Matter) {
         Matter::Scalar => scalar_field(p),
         Matter::Maxwell => maxwell_field(p),
     };
-    p.set(Slot::Stress, 0, [rho].into_iter().chain(s_d).chain(s_dd.0));
+    p.set(local::stress, 0, [rho].into_iter().chain(s_d).chain(s_dd.0));
 }
 
 const PHI: usize = GEOMETRY;
@@ -62,7 +63,7 @@ pub(super) fn scalar_constraint(p: &mut Point) {
     let Stress { rho, s_dd, .. } = p.stress();
     let curvature = -vacuum_hamiltonian(p) - 8.0 * PI * (3.0 * rho - p.chi() * p.g_uu().contract(s_dd));
     let expected = (1.0 + 2.0 * p.parameter(Parameter::Coupling) * curvature).ln() / potential_scale();
-    p.set(Slot::Constraint, 7, [p.get(Slot::Value(PHI)) - expected]);
+    p.set(local::diagnostic, 7, [p.get(Slot::Value(PHI)) - expected]);
 }
 
 const ELECTRIC_CLEANER: usize = GEOMETRY;

@@ -9,7 +9,8 @@ use std::f64::consts::PI;
 use super::evolution::squares_of_a;
 use super::fields::{CURVATURE, METRIC, PARITY, TRK};
 use super::geometry::half_log_gradient;
-use super::{Point, Slot};
+use super::point::local;
+use crate::system::Point;
 use crate::tensor::{Sym, Vector, epsilon, sum, vector};
 
 /// The physical metric γᵢⱼ, the electric part Eᵢⱼ and the magnetic part Bᵢⱼ.
@@ -28,7 +29,7 @@ pub const WEYL_PARITY: [[f64; 3]; WEYL_FIELDS] = {
 
 pub(super) fn weyl(p: &mut Point) {
     let (chi, k, g_dd, g_uu, a_dd) = (p.chi(), p.tr_k(), p.g_dd(), p.g_uu(), p.a_dd());
-    let (ricci_dd, s_dd, aa_dd) = (p.sym(Slot::Ricci, 0), p.stress().s_dd, squares_of_a(p).0);
+    let (ricci_dd, s_dd, aa_dd) = (p.sym(local::ricci, 0), p.stress().s_dd, squares_of_a(p).0);
 
     // Eᵢⱼ is the trace-free part of Rᵢⱼ + K Kᵢⱼ − KᵢₖKᵏⱼ − 4πSᵢⱼ, with χ Kᵢⱼ = Aᵢⱼ + ⅓ gᵢⱼ K.
     let tidal = Sym::new(|i, j| {
@@ -38,7 +39,7 @@ pub(super) fn weyl(p: &mut Point) {
 
     // Bᵢⱼ = ε₍ᵢᵏˡ DₖKⱼ₎ₗ. The connection's term on l is symmetric in k and l, and drops out.
     let (da_ddd, dg_ddd, d_k) = (p.d_sym(CURVATURE), p.d_sym(METRIC), p.d(TRK));
-    let (gamma_udd, w_d) = (p.symbols(Slot::Christoffel), half_log_gradient(p));
+    let (gamma_udd, w_d) = (p.symbols(local::christoffel), half_log_gradient(p));
     let chi_k_dd = Sym::new(|i, j| a_dd[(i, j)] + g_dd[(i, j)] * (k / 3.0));
     let derivative = |m: usize, l: usize, j: usize| {
         da_ddd[m][(l, j)] + (dg_ddd[m][(l, j)] * k + g_dd[(l, j)] * d_k[m]) / 3.0
@@ -49,7 +50,11 @@ pub(super) fn weyl(p: &mut Point) {
     let scale = 0.5 / (chi * g_dd.determinant()).sqrt();
     let magnetic = Sym::new(|i, j| scale * (curl_dd[i][j] + curl_dd[j][i]));
 
-    p.set(Slot::Weyl, 0, g_dd.0.map(|g| g * (1.0 / chi)).into_iter().chain(electric.0).chain(magnetic.0));
+    p.set(
+        local::diagnostic,
+        0,
+        g_dd.0.map(|g| g * (1.0 / chi)).into_iter().chain(electric.0).chain(magnetic.0),
+    );
 }
 
 /// The real and imaginary parts of Ψ₄ = (iBᵢⱼ − Eᵢⱼ) m̄ⁱm̄ʲ at `point`, from the Weyl fields there.

@@ -36,7 +36,8 @@ impl Language {
 
 /// One statement. Operands are the numbers of earlier statements.
 #[derive(Clone, Debug)]
-enum Statement {
+#[allow(missing_docs)]
+pub enum Statement {
     Constant(f64),
     Input(String),
     Neg(usize),
@@ -68,6 +69,11 @@ impl Listing {
             }
             Self(scheduler.statements)
         })
+    }
+
+    /// The statements, in order.
+    pub fn statements(&self) -> &[Statement] {
+        &self.0
     }
 
     /// Whether some output needs the input that is read by `text`.

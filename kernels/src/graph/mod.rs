@@ -7,5 +7,5 @@ mod rewrite;
 
 pub use expr::{Expr, Mask};
 pub use function::{Function, Inputs};
-pub use listing::{Language, Listing, Precision};
+pub use listing::{Language, Listing, Precision, Statement};
 pub use rewrite::{Split, Substitution};

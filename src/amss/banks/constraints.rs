@@ -1,65 +1,168 @@
 //! The constraints of the latest call that asked for them. They are computed when they are downloaded.
+//!
+//! The download names no block. Threads may work on blocks of their own, so a thread that has asked for
+//! constraints and not yet fetched them has a claim on its block's. Any other gets the process's latest.
 
-use std::cell::RefCell;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
-use gridgraft_engine::bssn::{self, Diagnostic, Problem};
-use gridgraft_engine::grid::Fields;
+use gridgraft_engine::backend::{Equations, Inputs};
+use gridgraft_engine::grid::{Chart, Shape};
+use gridgraft_engine::memory::{Buffer, HostBuffer, view};
+use gridgraft_kernels::bssn::Diagnostic;
 use gridgraft_runtime::{Result, ensure, error};
 use parking_lot::Mutex;
 
-use super::copy_of;
-use super::key::{FieldSet, Key};
+use super::copies::{Copies, State};
+use super::key::Key;
+use super::measure::evaluate;
+use super::{Tag, table};
+use crate::amss::PLACEMENT;
 
 /// All that the constraints depend on.
-pub struct Inputs {
-    pub problem: Problem,
-    pub state: Arc<Fields>,
-    pub sources: Option<Arc<Fields>>,
+pub struct Constraints {
+    pub equations: Equations,
+    pub chart: Chart,
+    pub state: State,
+    pub sources: State,
 }
 
-static OF_PROCESS: Mutex<Option<Arc<Inputs>>> = Mutex::new(None);
-// A thread's entry ends with the thread.
-thread_local!(static OF_THREAD: RefCell<Option<Arc<Inputs>>> = const { RefCell::new(None) });
+/// What one holder would get. Holder 0 is the process.
+struct Claim {
+    holder: usize,
+    /// The block, if the call named one.
+    tag: Option<Tag>,
+    /// `None` once the block has been released, unless they are the process's latest.
+    constraints: Option<Arc<Held>>,
+}
 
-impl Inputs {
-    /// Makes these the latest of this thread and of the process.
-    pub fn remember(self) {
-        let inputs = Arc::new(self);
-        let _old = OF_PROCESS.lock().replace(inputs.clone());
-        _ = OF_THREAD.try_with(|latest| latest.replace(Some(inputs)));
+enum Held {
+    Owed(Constraints),
+    /// The values, one array after another. They outlive a block, in under a third of a state's memory.
+    Computed(Shape, HostBuffer),
+}
+
+static CLAIMS: Mutex<Vec<Claim>> = Mutex::new(Vec::new());
+
+/// A thread's number as a holder. Its claim ends with it.
+struct Holder(usize);
+
+static HOLDERS: AtomicUsize = AtomicUsize::new(1);
+thread_local!(static HOLDER: Holder = Holder(HOLDERS.fetch_add(1, Relaxed)));
+
+impl Drop for Holder {
+    fn drop(&mut self) {
+        // A child that was forked during a call may find the lock held for good.
+        if let Some(mut claims) = CLAIMS.try_lock_for(Duration::from_secs(1)) {
+            claims.retain(|claim| claim.holder != self.0);
+        }
+    }
+}
+
+fn this_thread() -> usize {
+    HOLDER.try_with(|holder| holder.0).unwrap_or(0)
+}
+
+impl Constraints {
+    /// Makes these the latest of their block, of this thread and of the process.
+    pub fn remember(self, tag: Option<Tag>) {
+        let (latest, thread, mut claims) = (Some(Arc::new(Held::Owed(self))), this_thread(), CLAIMS.lock());
+        claims.retain(|claim| claim.holder != 0 && claim.holder != thread);
+        for claim in claims.iter_mut().filter(|claim| tag.is_some() && claim.tag == tag) {
+            claim.constraints.clone_from(&latest);
+        }
+        claims.extend([0, thread].map(|holder| Claim { holder, tag, constraints: latest.clone() }));
     }
 
+    fn compute(&self) -> Result<Vec<Buffer>> {
+        let inputs = Inputs { chart: self.chart, state: view(&self.state), sources: view(&self.sources) };
+        evaluate(&self.equations, Diagnostic::Constraints, inputs)
+    }
+
+    fn settle(&self) -> Result<Held> {
+        let (arrays, shape) = (self.compute()?, self.chart.shape);
+        let mut values = HostBuffer::new(arrays.len() * shape.points())?;
+        PLACEMENT.backend()?.copy_out(values.chunks_mut(shape.points()).zip(view(&arrays)).collect())?;
+        Ok(Held::Computed(shape, values))
+    }
+}
+
+impl Held {
     fn download(&self, mut outputs: Key) -> Result {
-        let Self { problem, state, sources } = self;
-        let constraints = bssn::diagnose(problem, Diagnostic::Constraints, state, sources.as_deref())?;
-        constraints.download(outputs.write(FieldSet::ALL))
+        let (Self::Owed(Constraints { chart: Chart { shape, .. }, .. }) | Self::Computed(shape, _)) = *self;
+        ensure!(
+            outputs.shape() == shape,
+            "ex is {}, but the latest call with co = 0 had {shape}",
+            outputs.shape()
+        );
+        match self {
+            Self::Owed(constraints) => outputs.fill_from(view(&constraints.compute()?))?,
+            Self::Computed(_, values) => {
+                outputs
+                    .write()?
+                    .into_iter()
+                    .zip(values.chunks(shape.points()))
+                    .for_each(|(to, from)| to.copy_from_slice(from));
+            }
+        }
+        rewritten(&outputs);
+        Ok(())
     }
 }
 
-/// Lets go of `state`, for a call that is about to change it and to remember constraints of its own.
-pub fn forget(state: &Arc<Fields>) {
-    let holds_it = |inputs: &mut Arc<Inputs>| Arc::ptr_eq(&inputs.state, state);
-    _ = OF_THREAD.try_with(|latest| latest.borrow_mut().take_if(holds_it));
-    let _old = OF_PROCESS.lock().take_if(holds_it);
+/// A host may keep the arrays of the constraints in banks too, to exchange their ghosts.
+fn rewritten(outputs: &Key) {
+    table::for_each(|block| block.hand_back(&outputs.only(block.copies.resident(outputs))));
 }
 
-/// Fills `outputs` with the latest constraints of this thread, or else of the process.
-pub fn download_constraints(outputs: Key) -> Result {
-    let latest = match OF_THREAD.try_with(|latest| latest.borrow().clone()) {
-        Ok(Some(inputs)) => Some(inputs),
-        _ => OF_PROCESS.lock().clone(),
+/// Lets go of the states that are held for a block that is released, or for no block.
+pub fn forget(tag: Tag) {
+    let (mut claims, ends) = (CLAIMS.lock(), |claim: &Claim| claim.tag.is_none_or(|own| own == tag));
+    let latest = claims
+        .iter()
+        .find(|claim| claim.holder == 0 && ends(claim))
+        .and_then(|claim| claim.constraints.clone());
+    let settled = match latest.as_deref() {
+        Some(Held::Owed(constraints)) => constraints.settle().ok().map(Arc::new),
+        _ => latest.clone(),
     };
-    let inputs = latest.ok_or_else(|| error!("there are no constraints: no call has had co = 0"))?;
-    let (asked, kept) = (outputs.shape(), inputs.problem.grid.shape);
-    ensure!(asked == kept, "ex is {asked}, but the latest call with co = 0 had {kept}");
-    inputs.download(outputs)
+    for claim in claims.iter_mut().filter(|claim| ends(claim)) {
+        let is_latest = claim.constraints.as_ref().map(Arc::as_ptr) == latest.as_ref().map(Arc::as_ptr);
+        claim.constraints = settled.clone().filter(|_| is_latest);
+    }
+}
+
+/// Lets go of those that hold `state`, for a call that is about to change it and to remember its own.
+pub fn supersede(state: &State) {
+    let is_it = |held: &State| held.iter().map(Arc::as_ptr).eq(state.iter().map(Arc::as_ptr));
+    for claim in CLAIMS.lock().iter_mut() {
+        claim
+            .constraints
+            .take_if(|held| matches!(&**held, Held::Owed(constraints) if is_it(&constraints.state)));
+    }
+}
+
+/// Fills `outputs` with the constraints that this thread has a claim on, or else with the process's latest.
+pub fn download_constraints(outputs: Key) -> Result {
+    let thread = this_thread();
+    let held_by = |holder| {
+        CLAIMS.lock().iter().find(|claim| claim.holder == holder).map(|claim| claim.constraints.clone())
+    };
+    let latest = held_by(thread).or_else(|| held_by(0));
+    let latest = latest.ok_or_else(|| error!("there are no constraints: no call has had co = 0"))?;
+    let latest = latest.ok_or_else(|| error!("there are no constraints: their block has been released"))?;
+    latest.download(outputs)?;
+    CLAIMS.lock().retain(|claim| claim.holder == 0 || claim.holder != thread);
+    Ok(())
 }
 
 /// Fills `outputs` with the constraints of a state on the host, which become the latest.
-pub fn compute_constraints(problem: Problem, state: &Key, outputs: Key) -> Result {
-    let inputs = Inputs { problem, state: Arc::new(copy_of(state)?), sources: None };
-    inputs.download(outputs)?;
-    inputs.remember();
+pub fn compute_constraints(equations: Equations, chart: Chart, state: &Key, outputs: Key) -> Result {
+    let constraints =
+        Constraints { equations, chart, state: Copies::default().latest(state)?, sources: vec![] };
+    outputs.fill_from(view(&constraints.compute()?))?;
+    rewritten(&outputs);
+    constraints.remember(None);
     Ok(())
 }

@@ -2,15 +2,19 @@
 
 use std::ops::Range;
 
-use gridgraft_engine::Backend;
-use gridgraft_engine::cpu::{self, HostBuffer};
-use gridgraft_engine::cuda::{self, Address, Device, Scratch};
-use gridgraft_engine::grid::{Fields, Sampling, Segment, Shape};
-use gridgraft_kernels::bssn::fields::MAX_FIELDS;
-use gridgraft_runtime::{Result, settings};
+use gridgraft_engine::backend::Side;
+use gridgraft_engine::cpu::CPU;
+use gridgraft_engine::grid::{Array, ArrayMut, Sampling, Segment, Shape, View, ViewMut};
+use gridgraft_engine::memory::Buffer;
+use gridgraft_engine::{Backend, convey};
+use gridgraft_kernels::bssn::Matter;
+use gridgraft_kernels::system::Signs;
+use gridgraft_runtime::{Result, memory};
 
+use super::block::Block;
 use super::key::{FieldSet, Key};
 use super::{Tag, table};
+use crate::amss::PLACEMENT;
 
 /// Segments of some fields of a bank.
 pub struct Selection<'a> {
@@ -26,149 +30,83 @@ pub struct Selection<'a> {
     pub segments: &'a [Segment],
 }
 
-/// The host's buffer. One that is not where the bank is passes through a copy.
-pub enum Buffer<Piece> {
-    /// Memory that the CPU can use, as one piece for each segment.
-    Host(Vec<Piece>),
-    /// Memory on a GPU, which has each segment at its offset.
-    Device(&'static Device, Address),
-}
-
 impl Selection<'_> {
-    fn lengths(&self) -> impl Iterator<Item = usize> {
+    fn lengths(&self) -> impl ExactSizeIterator<Item = usize> {
         self.segments.iter().map(|segment| segment.points() * self.fields.len())
     }
 
-    /// Room on the host for every segment.
-    fn bounce(&self) -> Result<HostBuffer> {
-        HostBuffer::new(self.lengths().sum())
+    /// Room on the back end for a buffer that lies elsewhere. Few sizes are asked for, so that they recur.
+    fn room(&self) -> Result<Buffer> {
+        Ok(PLACEMENT.backend()?.allocate(self.lengths().sum::<usize>().next_power_of_two(), 1)?.remove(0))
     }
 
-    fn cut<'b>(&self, mut values: &'b mut [f64]) -> Vec<&'b mut [f64]> {
-        self.lengths().map(|len| values.split_off_mut(..len).expect("there is room for each")).collect()
+    fn pieces<'b>(&self, room: &'b mut Buffer) -> Result<ViewMut<'b>> {
+        let mut rest = room.array_mut();
+        memory::collect(self.lengths().map(|len| rest.split_off(len)))
     }
 
-    /// Room on a device for every segment, and the segments with their offsets there.
-    fn stage(&self, device: &'static Device) -> Result<(Scratch, Vec<Segment>)> {
-        let (mut segments, mut end) = (self.segments.to_vec(), 0);
-        for (segment, len) in segments.iter_mut().zip(self.lengths()) {
-            (segment.offset, end) = (end, end + len);
-        }
-        Ok((Scratch::take(device, 8 * end)?, segments))
-    }
-
-    /// # Safety
-    /// As for [`gather`].
-    unsafe fn read(
+    fn read(
         &self,
-        state: &Fields,
+        block: &mut Block,
         sampling: Sampling,
-        signs: &[[f64; 3]; MAX_FIELDS],
-        buffer: Buffer<&mut [f64]>,
+        signs: Option<&[Signs]>,
+        mut pieces: ViewMut,
     ) -> Result {
-        // SAFETY: the caller's contract, or a stage that was made for these segments.
-        let launch = |device, segments: &[Segment], address| unsafe {
-            cuda::segments::gather(device, state, self.fields.clone(), signs, sampling, segments, address)
+        let (backend, bank) = (PLACEMENT.backend()?, block.open(self.key, self.fields.end, false)?);
+        let fields = block.copies.view(&bank.only(FieldSet::range(self.fields.clone())));
+        let signs = signs.unwrap_or(Matter::with_fields(bank.count()).parity());
+        let fill = |pieces: &mut [ArrayMut]| {
+            backend.transfer(
+                sampling,
+                Side::Block(self.shape, &fields),
+                Side::Packed(pieces),
+                signs,
+                self.segments,
+            )
         };
-        match (state.backend(), buffer) {
-            (Backend::Cpu, Buffer::Host(pieces)) => {
-                let fields = &state.slices()[self.fields.clone()];
-                cpu::segments::gather(
-                    settings()?.isa,
-                    self.shape,
-                    fields,
-                    signs,
-                    sampling,
-                    self.segments,
-                    pieces,
-                )
-            }
-            (Backend::Cuda(device), Buffer::Host(pieces)) => {
-                let (stage, segments) = self.stage(device)?;
-                launch(device, &segments, stage.address())?;
-                // SAFETY: the stage has each segment at its offset.
-                unsafe { device.download(pieces.into_iter().zip(addresses(&segments, stage.address()))) }
-            }
-            (Backend::Cuda(device), Buffer::Device(owner, address)) if owner.ordinal == device.ordinal => {
-                launch(device, self.segments, address)
-            }
-            (_, Buffer::Device(owner, address)) => {
-                let mut bounce = self.bounce()?;
-                // SAFETY: the caller's contract.
-                unsafe {
-                    self.read(state, sampling, signs, Buffer::Host(self.cut(&mut bounce)))?;
-                    let pieces = self.cut(&mut bounce).into_iter().map(|piece| &*piece);
-                    owner.upload(pieces.zip(addresses(self.segments, address)))?;
-                }
-                owner.finish()
-            }
+        if pieces[0].read().space() == backend.space() {
+            return fill(&mut pieces);
         }
+        let mut room = self.room()?;
+        let mut staged = self.pieces(&mut room)?;
+        fill(&mut staged)?;
+        convey(&mut pieces, &memory::collect(staged.iter().map(ArrayMut::read))?)
     }
 
-    /// # Safety
-    /// As for [`scatter`].
-    unsafe fn write(&self, state: &mut Fields, buffer: Buffer<&[f64]>) -> Result {
-        let fields = self.fields.clone();
-        match (state.backend(), buffer) {
-            (Backend::Cpu, Buffer::Host(pieces)) => {
-                cpu::segments::scatter(self.shape, &mut state.slices_mut()[fields], self.segments, &pieces);
-                Ok(())
-            }
-            (Backend::Cuda(device), Buffer::Host(pieces)) => {
-                let (stage, segments) = self.stage(device)?;
-                // SAFETY: the stage has each segment at its offset.
-                unsafe {
-                    device.upload(pieces.into_iter().zip(addresses(&segments, stage.address())))?;
-                    cuda::segments::scatter(device, state, fields, &segments, stage.address())
-                }
-            }
-            (Backend::Cuda(device), Buffer::Device(owner, address)) if owner.ordinal == device.ordinal => {
-                // SAFETY: the caller's contract.
-                unsafe { cuda::segments::scatter(device, state, fields, self.segments, address) }
-            }
-            (_, Buffer::Device(owner, address)) => {
-                let mut bounce = self.bounce()?;
-                // SAFETY: the caller's contract.
-                unsafe {
-                    owner
-                        .download(self.cut(&mut bounce).into_iter().zip(addresses(self.segments, address)))?;
-                    self.write(state, Buffer::Host(self.cut(&mut bounce).into_iter().map(|p| &*p).collect()))
-                }
-            }
+    /// Writes the copies of `arrays`.
+    fn write(&self, block: &mut Block, arrays: &Key, pieces: &[Array]) -> Result {
+        let backend = PLACEMENT.backend()?;
+        if pieces[0].space() != backend.space() {
+            let mut room = self.room()?;
+            let mut staged = self.pieces(&mut room)?;
+            convey(&mut staged, pieces)?;
+            return self.write(block, arrays, &memory::collect(staged.iter().map(ArrayMut::read))?);
         }
+        block.copies.change(arrays, |mut fields| {
+            backend.transfer(
+                Sampling::Copy,
+                Side::Packed(pieces),
+                Side::Block(self.shape, &mut fields),
+                &[],
+                self.segments,
+            )
+        })
+    }
+
+    fn open_to_write(&self, block: &mut Block) -> Result<Key> {
+        Ok(block.open(self.key, self.fields.end, true)?.only(FieldSet::range(self.fields.clone())))
     }
 }
 
-fn addresses(segments: &[Segment], buffer: Address) -> impl Iterator<Item = Address> {
-    segments.iter().map(move |segment| buffer + 8 * segment.offset as Address)
+/// Fills a piece for each segment of a selection. Its fields are mirrored with `signs`, or else with their own.
+pub fn gather(from: &Selection, sampling: Sampling, signs: Option<&[Signs]>, pieces: ViewMut) -> Result {
+    table::with(from.tag, from.shape, |block| from.read(block, sampling, signs, pieces))
 }
 
-/// Fills a buffer with a selection, whose fields have these signs under the mirrors.
-///
-/// # Safety
-/// The segments were checked with this `sampling`. A device's buffer is valid for each of them.
-pub unsafe fn gather(
-    from: &Selection,
-    sampling: Sampling,
-    signs: &[[f64; 3]; MAX_FIELDS],
-    buffer: Buffer<&mut [f64]>,
-) -> Result {
-    table::with(from.tag, from.shape, |block| {
-        let bank = block.read(from.key, from.fields.end)?;
-        // SAFETY: the caller's contract.
-        unsafe { from.read(&bank.fields, sampling, signs, buffer) }
-    })
-}
-
-/// Copies a buffer to a selection.
-///
-/// # Safety
-/// As for [`gather`], with [`Sampling::Copy`].
-pub unsafe fn scatter(to: &Selection, buffer: Buffer<&[f64]>) -> Result {
+/// Copies a piece to each segment of a selection.
+pub fn scatter(to: &Selection, pieces: View) -> Result {
     table::with(to.tag, to.shape, |block| {
-        let bank = block.write(to.key, to.fields.end)?;
-        // SAFETY: the caller's contract.
-        bank.change(FieldSet::range(to.fields.clone()), |state| unsafe { to.write(state, buffer) })
+        to.open_to_write(block).and_then(|arrays| to.write(block, &arrays, &pieces))
     })
 }
 
@@ -182,49 +120,48 @@ pub enum Direction {
 }
 
 /// Copies a region between the current bank and the same points of `array`, a key of one field.
-///
-/// # Safety
-/// `region` was checked against the array's shape, with [`Sampling::Copy`].
-pub unsafe fn copy_region(tag: Tag, mut array: Key, region: Segment, direction: Direction) -> Result {
-    let (shape, count) = (array.shape(), array.count());
-    let selection = Selection { tag, shape, key: None, fields: count - 1..count, segments: &[region] };
-    let mut packed = selection.bounce()?;
-    if direction == Direction::Out {
-        // SAFETY: the caller's contract.
-        unsafe { gather(&selection, Sampling::Copy, &[[1.0; 3]; _], Buffer::Host(vec![&mut packed])) }?;
-        array
-            .write(FieldSet::ALL)
-            .for_each(|(_, array)| cpu::segments::unpack(shape, array, &region, &packed));
-    } else {
-        array
-            .read(FieldSet::ALL)
-            .for_each(|(_, array)| cpu::segments::pack(shape, array, &region, &mut packed));
-        // SAFETY: the caller's contract.
-        unsafe { scatter(&selection, Buffer::Host(vec![&packed])) }?;
-    }
-    table::inspect(tag, |block| block.excuse(&array));
-    Ok(())
+pub fn copy_region(tag: Tag, mut array: Key, region: Segment, direction: Direction) -> Result {
+    let (shape, count, segments) = (array.shape(), array.count(), &[region]);
+    let selection = Selection { tag, shape, key: None, fields: count - 1..count, segments };
+    table::with(tag, shape, |block| {
+        if direction == Direction::In {
+            let packed = CPU.crop(shape, &[array.read()[0].into()], &region)?;
+            let target = selection.open_to_write(block)?;
+            selection.write(block, &target, &[packed[0].array()])?;
+        } else {
+            let mut packed = CPU.allocate(region.points(), 1)?.remove(0);
+            selection.read(block, Sampling::Copy, None, vec![packed.array_mut()])?;
+            // The array may belong to another bank. This is then its latest write.
+            if block.copies.resident(&array).len() > 0 && !array.is_part_of(&block.open(None, count, false)?)
+            {
+                selection.write(block, &array, &[packed.array()])?;
+            }
+            let target = &mut [array.write()?.remove(0).into()];
+            CPU.transfer(
+                Sampling::Copy,
+                Side::Packed(&[packed.array()]),
+                Side::Block(shape, target),
+                &[],
+                segments,
+            )?;
+        }
+        block.copies.expect_change(&array);
+        Ok(())
+    })
 }
 
 /// Sets the bank of `target` to a weighted sum of two or three banks, which may include it.
 pub fn mix<const N: usize>(tag: Tag, target: &Key, weights: [f64; N], sources: [Key; N]) -> Result {
-    let count = target.count();
+    target.check_apart()?;
     table::with(tag, target.shape(), |block| {
-        let states = sources.iter().map(|key| Ok(block.read(Some(key), count)?.fields.clone()));
-        let states = states.collect::<Result<Vec<_>>>()?;
-        let sum = |sum: &mut Fields| match sum.backend() {
-            Backend::Cuda(device) => cuda::states::mix(
-                device,
-                sum,
-                count,
-                &std::array::from_fn::<_, N, _>(|n| (weights[n], &*states[n])),
-            ),
-            Backend::Cpu => {
-                let sources = std::array::from_fn(|n| states[n].slices());
-                cpu::segments::mix(settings()?.isa, &mut sum.slices_mut()[..count], weights, &sources);
-                Ok(())
-            }
-        };
-        block.overwrite(target, None, sum).map(drop)
+        let share = |key| block.open(Some(key), target.count(), false).map(|_| block.copies.share(key));
+        let states = sources.iter().map(share).collect::<Result<Vec<_>>>()?;
+        let terms = Vec::from_iter(
+            (0..target.count()).map(|f| std::array::from_fn::<_, N, _>(|n| states[n][f].array())),
+        );
+        block.overwrite(target, |sums| {
+            let mut fields = Vec::from_iter(sums.into_iter().zip(terms.iter().map(|terms| &terms[..])));
+            PLACEMENT.backend()?.average(&weights, &mut fields)
+        })
     })
 }

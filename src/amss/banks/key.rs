@@ -1,10 +1,14 @@
 //! The host arrays that a bank stands for.
 
+use std::ops::Range;
 use std::ptr::NonNull;
-use std::slice;
+use std::{array, slice};
 
-use gridgraft_engine::grid::Shape;
+use gridgraft_engine::grid::{Shape, View};
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
+use gridgraft_runtime::{Result, error};
+
+use crate::amss::PLACEMENT;
 
 /// A host array for each of some fields. Most keys have one for each of the first few.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,8 +24,8 @@ impl Key {
     /// A key with these arrays.
     ///
     /// # Safety
-    /// Each array is aligned and holds a block of this shape, for as long as a call or a bank uses the
-    /// key. The host leaves it alone during a call. Arrays that are written do not overlap.
+    /// Each array is aligned and holds a block of this shape in the CPU's memory, for as long as a call or
+    /// a bank uses the key. The host leaves it alone during a call.
     pub unsafe fn new(arrays: [Option<NonNull<f64>>; MAX_FIELDS], shape: Shape) -> Self {
         Self { arrays, shape }
     }
@@ -36,14 +40,38 @@ impl Key {
         self.arrays.iter().rposition(Option::is_some).map_or(0, |last| last + 1)
     }
 
-    /// The fields that have an array.
-    pub(super) fn fields(&self) -> FieldSet {
-        FieldSet::of(|field| self.arrays[field].is_some())
+    /// The address of each array.
+    pub(super) fn addresses(&self) -> impl Iterator<Item = usize> + use<> {
+        self.arrays.into_iter().flatten().map(|array| array.addr().get())
     }
 
-    /// The fields for which both keys have the same array.
-    pub(super) fn shared_with(&self, other: &Self) -> FieldSet {
-        FieldSet::of(|field| self.arrays[field].is_some() && self.arrays[field] == other.arrays[field])
+    pub(super) fn has(&self, address: usize) -> bool {
+        self.addresses().any(|own| own == address)
+    }
+
+    /// The fields that have an array.
+    pub(super) fn fields(&self) -> FieldSet {
+        self.fields_where(|_| true)
+    }
+
+    /// Those whose array has an address for which `holds` is true.
+    pub(super) fn fields_where(&self, holds: impl Fn(usize) -> bool) -> FieldSet {
+        FieldSet::of(|field| self.arrays[field].is_some_and(|array| holds(array.addr().get())))
+    }
+
+    /// The arrays of the chosen fields.
+    pub(super) fn only(&self, chosen: FieldSet) -> Self {
+        Self { arrays: array::from_fn(|field| self.arrays[field].filter(|_| chosen.has(field))), ..*self }
+    }
+
+    /// The arrays of the other fields.
+    pub(super) fn without(&self, chosen: FieldSet) -> Self {
+        self.only(FieldSet(!chosen.0))
+    }
+
+    /// Each array once.
+    pub(super) fn without_repeats(&self) -> Self {
+        self.without(FieldSet::of(|field| self.arrays[..field].contains(&self.arrays[field])))
     }
 
     /// Whether `other` has each of these arrays, for the same field.
@@ -51,23 +79,40 @@ impl Key {
         self.arrays.iter().zip(&other.arrays).all(|(ours, theirs)| ours.is_none() || ours == theirs)
     }
 
-    /// The arrays of the chosen fields, to read.
-    pub(super) fn read(&self, chosen: FieldSet) -> impl Iterator<Item = (usize, &[f64])> {
-        // SAFETY: the contract of `new`.
-        self.pointers(chosen)
-            .map(|(field, p)| (field, unsafe { slice::from_raw_parts(p, self.shape.points()) }))
+    /// Refuses arrays that overlap, for a call that writes them.
+    pub(super) fn check_apart(&self) -> Result {
+        let mut sorted = self.arrays;
+        sorted.sort_unstable();
+        let bytes = self.shape.points() * size_of::<f64>();
+        let overlap = sorted
+            .windows(2)
+            .find(|pair| matches!(pair, [Some(a), Some(b)] if b.addr().get() - a.addr().get() < bytes));
+        let Some(pair) = overlap else { return Ok(()) };
+        let fields = Vec::from_iter(FieldSet::of(|field| pair.contains(&self.arrays[field])).iter());
+        Err(error!("the arrays of the fields {fields:?} overlap, but each is written"))
     }
 
-    /// The arrays of the chosen fields, to write.
-    pub(super) fn write(&mut self, chosen: FieldSet) -> impl Iterator<Item = (usize, &mut [f64])> {
-        let points = self.shape.points();
+    /// The arrays, to read.
+    pub(super) fn read(&self) -> Vec<&[f64]> {
         // SAFETY: the contract of `new`.
-        self.pointers(chosen).map(move |(field, p)| (field, unsafe { slice::from_raw_parts_mut(p, points) }))
+        self.arrays
+            .iter()
+            .flatten()
+            .map(|array| unsafe { slice::from_raw_parts(array.as_ptr(), self.shape.points()) })
+            .collect()
     }
 
-    fn pointers(&self, chosen: FieldSet) -> impl Iterator<Item = (usize, *mut f64)> {
-        let fields = (0..MAX_FIELDS).filter(move |&field| chosen.has(field));
-        fields.filter_map(|field| Some((field, self.arrays[field]?.as_ptr())))
+    /// The arrays, to write.
+    pub(super) fn write(&mut self) -> Result<Vec<&mut [f64]>> {
+        self.check_apart()?;
+        let (arrays, points) = (self.arrays.iter().flatten(), self.shape.points());
+        // SAFETY: the contract of `new`, and they do not overlap.
+        Ok(arrays.map(|array| unsafe { slice::from_raw_parts_mut(array.as_ptr(), points) }).collect())
+    }
+
+    /// Fills the arrays from the back end.
+    pub(super) fn fill_from(mut self, values: View) -> Result {
+        PLACEMENT.backend()?.copy_out(self.write()?.into_iter().zip(values).collect())
     }
 }
 
@@ -76,13 +121,11 @@ impl Key {
 pub(super) struct FieldSet(u32);
 
 impl FieldSet {
-    pub const ALL: Self = Self(u32::MAX);
-
     pub fn of(member: impl Fn(usize) -> bool) -> Self {
         Self((0..MAX_FIELDS).fold(0, |bits, field| bits | u32::from(member(field)) << field))
     }
 
-    pub fn range(fields: std::ops::Range<usize>) -> Self {
+    pub fn range(fields: Range<usize>) -> Self {
         Self::of(|field| fields.contains(&field))
     }
 
@@ -90,11 +133,36 @@ impl FieldSet {
         self.0 >> field & 1 == 1
     }
 
-    pub fn with(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+    pub fn len(self) -> usize {
+        self.0.count_ones() as usize
     }
 
-    pub fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
+    pub fn iter(self) -> impl Iterator<Item = usize> {
+        (0..MAX_FIELDS).filter(move |&field| self.has(field))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_may_repeat_an_array_until_it_is_written() {
+        let mut memory = [1.0, 2.0, 3.0, 4.0];
+        let start = NonNull::from(&mut memory).cast::<f64>();
+        let key = |offsets: &[usize]| {
+            // SAFETY: each array is two of the doubles above.
+            unsafe {
+                Key::new(
+                    array::from_fn(|n| Some(start.add(*offsets.get(n)?))),
+                    Shape::new([2, 1, 1]).unwrap(),
+                )
+            }
+        };
+        assert_eq!(key(&[2, 0, 2]).read(), [[3.0, 4.0], [1.0, 2.0], [3.0, 4.0]]);
+        assert!(key(&[2, 0, 2]).write().unwrap_err().to_string().contains("[0, 2] overlap"));
+        assert!(key(&[0, 1]).write().is_err());
+        key(&[2, 0, 2]).without_repeats().write().unwrap().into_iter().for_each(<[f64]>::reverse);
+        assert_eq!(memory, [2.0, 1.0, 4.0, 3.0]);
     }
 }

@@ -1,104 +1,57 @@
 //! What a host can learn of a bank without downloading it.
 
+use std::array;
 use std::ops::Range;
 
-use gridgraft_engine::bssn::{self, Diagnostic, Problem, WEYL_FIELDS, WEYL_PARITY};
-use gridgraft_engine::cpu::interpolation::Point;
-use gridgraft_engine::cpu::{self, HostBuffer};
-use gridgraft_engine::grid::{Fields, Grid, Norm, Segment};
-use gridgraft_engine::{Backend, cuda};
+use gridgraft_engine::backend::{Equations, Evaluation, Inputs};
+use gridgraft_engine::grid::{Chart, Norm, Segment, Shape};
+use gridgraft_engine::memory::{Buffer, HostBuffer, view, view_mut};
 use gridgraft_kernels::bssn::fields::GEOMETRY;
-use gridgraft_kernels::scheme::Centring;
-use gridgraft_runtime::{Result, ensure, error, settings, threads};
+use gridgraft_kernels::bssn::weyl::{self, WEYL_FIELDS, WEYL_PARITY};
+use gridgraft_kernels::bssn::{Diagnostic, Matter};
+use gridgraft_kernels::system::Signs;
+use gridgraft_runtime::{Result, error};
 
-use super::{Key, Tag, copy_of, table};
+use super::key::FieldSet;
+use super::{Key, Tag, table};
+use crate::amss::PLACEMENT;
+use crate::amss::probe::Probe;
 
-/// A field's number, and its signs under the mirrors.
-pub type SignedField = (usize, [f64; 3]);
-
-/// Points of a cell-centred grid to interpolate to.
-pub struct Probe<'a> {
-    /// The grid.
-    pub grid: Grid,
-    /// The nodes along each axis, which has at least as many points.
-    pub nodes: usize,
-    /// The coordinates of each point.
-    pub points: &'a [[f64; 3]],
+/// Computes `what` at every point.
+pub(super) fn evaluate(equations: &Equations, what: Diagnostic, inputs: Inputs) -> Result<Vec<Buffer>> {
+    let (backend, output) = (PLACEMENT.backend()?, what.of(equations.system));
+    let mut results = backend.allocate(inputs.chart.shape.points(), output.slots.len())?;
+    backend.evaluate(equations, &[output], &mut [Evaluation { inputs, results: view_mut(&mut results) }])?;
+    Ok(results)
 }
 
-impl Probe<'_> {
-    fn locate(&self, point: [f64; 3]) -> Result<Point> {
-        Point::new(&self.grid, Centring::Cell, point, self.nodes)
-    }
-
-    /// Fills `values` with the fields of `state`, for each point in turn.
-    fn sample(&self, state: &Fields, fields: &[SignedField], values: &mut [f64]) -> Result {
-        /// This bounds the memory that the points' weights take.
-        const POINTS_A_LAUNCH: usize = 1 << 14;
-        let Backend::Cuda(device) = state.backend() else {
-            let arrays = state.slices();
-            let arrays: Vec<_> = fields.iter().map(|&(field, signs)| (arrays[field], signs)).collect();
-            return self.sample_arrays(&arrays, values);
-        };
-        assert_eq!(state.shape(), self.grid.shape);
-        let mut batches =
-            self.points.chunks(POINTS_A_LAUNCH).zip(values.chunks_mut(POINTS_A_LAUNCH * fields.len()));
-        batches.try_for_each(|(points, values)| {
-            let points = points.iter().map(|&point| self.locate(point)).collect::<Result<Vec<_>>>()?;
-            // SAFETY: the points were made for this shape, and all alike.
-            unsafe { cuda::states::sample(device, state, fields, &points, values) }
-        })
-    }
-
-    /// Fills `values` with arrays of the host, each given with its mirror signs, for each point in turn.
-    pub fn sample_arrays(&self, arrays: &[(&[f64], [f64; 3])], values: &mut [f64]) -> Result {
-        const POINTS_A_TASK: usize = 256;
-        let isa = settings()?.isa;
-        let tasks = self.points.chunks(POINTS_A_TASK).zip(values.chunks_mut(POINTS_A_TASK * arrays.len()));
-        threads::for_each(tasks, |(points, values)| {
-            for (&point, values) in points.iter().zip(values.chunks_mut(arrays.len())) {
-                let point = self.locate(point).expect("each axis has room for the nodes");
-                for (value, &(array, signs)) in values.iter_mut().zip(arrays) {
-                    *value = point.value(isa, array, signs);
-                }
-            }
-        });
-        Ok(())
-    }
-
-    /// Refuses a point that is more than a spacing beyond the outermost points of the grid.
-    pub fn check_inside(&self) -> Result {
-        for (number, point) in self.points.iter().enumerate() {
-            for (axis, name) in ["X", "Y", "Z"].into_iter().enumerate() {
-                let (first, spacing) = (self.grid.origin[axis], self.grid.spacing[axis]);
-                let last = self.grid.coordinate(axis, self.grid.shape.extents()[axis] - 1);
-                ensure!(
-                    (first - spacing..=last + spacing).contains(&point[axis]),
-                    "point {number} is {point:?}, but {name} runs from {first} to {last}"
-                );
-            }
-        }
-        Ok(())
-    }
+/// The box of the points that the derivatives in `region` read, or else the whole block if that is hardly larger.
+fn surroundings(equations: &Equations, shape: Shape, region: &Segment) -> Segment {
+    let radius = equations.discretisation.ghost_width - 1;
+    let low = region.to.map(|first| first.saturating_sub(radius));
+    let size = array::from_fn(|axis| {
+        shape.extents()[axis].min(region.to[axis] + region.size[axis] + radius) - low[axis]
+    });
+    Some(Segment::at(low, size))
+        .filter(|part| 2 * part.points() < shape.points())
+        .unwrap_or(Segment::whole(shape))
 }
 
-/// The norms of some fields over a box of the block's own points.
-pub(super) fn norms(state: &Fields, fields: Range<usize>, region: &Segment) -> Result<Vec<Norm>> {
-    match state.backend() {
-        Backend::Cpu => Ok(cpu::segments::norms(state.shape(), &state.slices()[fields], region)),
-        Backend::Cuda(device) => cuda::states::norms(device, state, fields, region),
+/// Computes `what` on a box from [`surroundings`]. So the cost follows the region, and its bits are the block's.
+fn evaluate_on(
+    part: &Segment,
+    equations: &Equations,
+    what: Diagnostic,
+    inputs: &Inputs,
+) -> Result<Vec<Buffer>> {
+    let (backend, shape) = (PLACEMENT.backend()?, inputs.chart.shape);
+    if part.shape() == shape {
+        return evaluate(equations, what, inputs.clone());
     }
-}
-
-/// Runs `work` on the state of a bank that has `count` fields: that of `key`, or else the current one.
-fn with_state<T>(
-    tag: Tag,
-    key: Option<&Key>,
-    grid: &Grid,
-    count: usize,
-    work: impl FnOnce(&Fields) -> Result<T>,
-) -> Result<T> {
-    table::with(tag, grid.shape, |block| work(&block.read(key, count)?.fields))
+    let (state, sources) =
+        (backend.crop(shape, &inputs.state, part)?, backend.crop(shape, &inputs.sources, part)?);
+    let chart = inputs.chart.crop(part.to, part.shape());
+    evaluate(equations, what, Inputs { chart, state: view(&state), sources: view(&sources) })
 }
 
 /// Fills `values` with fields of a bank, for each point in turn.
@@ -106,38 +59,58 @@ pub fn interpolate(
     tag: Tag,
     key: Option<&Key>,
     probe: &Probe,
-    fields: &[SignedField],
+    fields: &[usize],
     values: &mut [f64],
 ) -> Result {
-    let count = fields.iter().map(|(field, _)| field + 1).max().unwrap_or(0);
-    with_state(tag, key, &probe.grid, count, |state| probe.sample(state, fields, values))
+    table::with(tag, probe.chart.shape, |block| {
+        let bank = block.open(key, fields.iter().max().map_or(0, |last| last + 1), false)?;
+        let (arrays, signs) = (block.copies.view(&bank), Matter::with_fields(bank.count()).parity());
+        probe.sample(
+            PLACEMENT.backend()?,
+            &Vec::from_iter(fields.iter().map(|&f| (arrays[f], signs[f]))),
+            values,
+        )
+    })
 }
 
 /// As [`interpolate`], from the bank that has the arrays of `subset`. No bank's age or role changes.
-pub fn peek(tag: Tag, subset: &Key, probe: &Probe, fields: &[SignedField], values: &mut [f64]) -> Result {
-    let sampled = table::with_known(tag, probe.grid.shape, |block| {
-        block.peek(subset).map(|bank| probe.sample(&bank.fields, fields, values)).transpose()
-    })?;
-    sampled
-        .flatten()
-        .ok_or_else(|| error!("block_tag is {tag}, which has no bank with the arrays of state_host_key"))
+pub fn peek(tag: Tag, subset: &Key, probe: &Probe, fields: &[(usize, Signs)], values: &mut [f64]) -> Result {
+    let no_bank = || error!("block_tag is {tag}, which has no bank with the arrays of state_host_key");
+    let sampled = table::with_known(tag, probe.chart.shape, |block| {
+        block.peek(subset)?.then_some(()).ok_or_else(no_bank)?;
+        let array = |field: usize| block.copies.view(&subset.only(FieldSet::range(field..field + 1)))[0];
+        probe.sample(
+            PLACEMENT.backend()?,
+            &Vec::from_iter(fields.iter().map(|&(f, signs)| (array(f), signs))),
+            values,
+        )
+    });
+    sampled?.ok_or_else(no_bank)
 }
 
 /// The norms of a bank's constraints over a region, and whether they and the state are finite there.
 pub fn constraint_norms(
     tag: Tag,
-    key: Option<&Key>,
-    problem: &Problem,
-    sources: Option<&Key>,
+    [key, sources]: [Option<&Key>; 2],
+    equations: &Equations,
+    chart: Chart,
     region: &Segment,
 ) -> Result<(Vec<Norm>, bool)> {
-    let (count, sources) = (problem.physics.matter.fields(), sources.map(copy_of).transpose()?);
-    with_state(tag, key, &problem.grid, count, |state| {
-        let constraints = bssn::diagnose(problem, Diagnostic::Constraints, state, sources.as_ref())?;
-        let of_constraints = norms(&constraints, 0..constraints.count(), region)?;
-        let is_finite =
-            norms(state, 0..count, region)?.iter().chain(&of_constraints).all(|n| n.largest.is_finite());
-        Ok((of_constraints, is_finite))
+    let (backend, count) = (PLACEMENT.backend()?, equations.system.fields.len());
+    table::with(tag, chart.shape, |block| {
+        let bank = block.open(key, count, false)?.only(FieldSet::range(0..count));
+        let sources = sources.map_or(Ok(vec![]), |sources| block.copies.latest(sources))?;
+        let inputs = Inputs { chart, state: block.copies.view(&bank), sources: view(&sources) };
+        let part = surroundings(equations, chart.shape, region);
+        let constraints = evaluate_on(&part, equations, Diagnostic::Constraints, &inputs)?;
+        let within = Segment::at(array::from_fn(|axis| region.to[axis] - part.to[axis]), region.size);
+        let norms = backend.norms(part.shape(), &view(&constraints), &within)?;
+        let is_finite = backend
+            .norms(chart.shape, &inputs.state, region)?
+            .iter()
+            .chain(&norms)
+            .all(|n| n.largest.is_finite());
+        Ok((norms, is_finite))
     })
 }
 
@@ -145,17 +118,41 @@ pub fn constraint_norms(
 pub fn psi4(
     tag: Tag,
     key: Option<&Key>,
-    problem: &Problem,
+    equations: &Equations,
     probe: &Probe,
     values: &mut [[f64; 2]],
 ) -> Result {
-    let fields: Vec<_> = WEYL_PARITY.into_iter().enumerate().collect();
-    let mut weyl = HostBuffer::new(WEYL_FIELDS * values.len())?;
-    with_state(tag, key, &problem.grid, GEOMETRY, |state| {
-        probe.sample(&bssn::diagnose(problem, Diagnostic::Weyl, state, None)?, &fields, &mut weyl)
+    /// What it costs to start on a box, in points.
+    const OVERHEAD: usize = 1 << 13;
+    let (backend, chart, count) = (PLACEMENT.backend()?, probe.chart, values.len());
+    let part_for = |numbers: Range<usize>| {
+        let (mut low, mut high) = ([usize::MAX; 3], [0; 3]);
+        for point in numbers.map(|number| probe.locate(number)) {
+            for axis in 0..3 {
+                (low[axis], high[axis]) =
+                    (low[axis].min(point.reach(axis).start), high[axis].max(point.reach(axis).end));
+            }
+        }
+        surroundings(equations, chart.shape, &Segment::at(low, array::from_fn(|axis| high[axis] - low[axis])))
+    };
+    // A few points that lie far apart each get a box of their own.
+    let (together, alone) = (part_for(0..count), part_for(0..1).points() + OVERHEAD);
+    let group = if count * alone < together.points() { 1 } else { count };
+
+    let mut weyl = HostBuffer::new(WEYL_FIELDS * count)?;
+    table::with(tag, chart.shape, |block| {
+        let bank = block.open(key, GEOMETRY, false)?.only(FieldSet::range(0..GEOMETRY));
+        let inputs = Inputs { chart, state: block.copies.view(&bank), sources: vec![] };
+        weyl.chunks_mut(WEYL_FIELDS * group).zip((0..).step_by(group)).try_for_each(|(weyl, first)| {
+            let part = if group == count { together } else { part_for(first..first + 1) };
+            let fields = evaluate_on(&part, equations, Diagnostic::Weyl, &inputs)?;
+            let locate =
+                |n| probe.locate(first + n).crop(part.to, part.shape()).expect("the box holds its nodes");
+            backend.interpolate(&Vec::from_iter(view(&fields).into_iter().zip(WEYL_PARITY)), &locate, weyl)
+        })
     })?;
     for ((value, &point), &weyl) in values.iter_mut().zip(probe.points).zip(weyl.as_chunks().0) {
-        *value = bssn::psi4(point, weyl);
+        *value = weyl::psi4(point, weyl);
     }
     Ok(())
 }

@@ -3,11 +3,11 @@
 //! A tag names a block, and a block holds a few banks. A bank is one state, and its [`Key`] is the list
 //! of host arrays that it stands for. All of this is written once, for both back ends.
 
-mod bank;
 mod block;
 mod buffers;
 mod check;
 mod constraints;
+mod copies;
 mod exchange;
 mod key;
 mod measure;
@@ -18,16 +18,13 @@ use std::fmt;
 
 pub use buffers::{allocate_buffer, free_buffer};
 pub use constraints::{compute_constraints, download_constraints};
-pub use exchange::{Buffer, Direction, Selection, copy_region, gather, mix, scatter};
+pub use exchange::{Direction, Selection, copy_region, gather, mix, scatter};
 pub use key::Key;
-pub use measure::{Probe, SignedField, constraint_norms, interpolate, peek, psi4};
+pub use measure::{constraint_norms, interpolate, peek, psi4};
 pub use step::{Substep, is_uncharged};
-pub use table::release;
 
 use crate::amss::PLACEMENT;
-use gridgraft_engine::grid::Fields;
 use gridgraft_runtime::Result;
-use key::FieldSet;
 
 /// The most banks in one block.
 pub const MAX_BANKS: usize = 6;
@@ -58,7 +55,7 @@ pub fn has_banks(tag: Tag) -> bool {
 
 /// Fills the bank of `key` from its arrays. A new shape drops the block's old banks.
 pub fn upload(tag: Tag, key: &Key) -> Result {
-    table::with_any_shape(tag, key.shape(), |block| block.upload(key).map(drop))
+    table::with_any_shape(tag, key.shape(), |block| block.upload(key))
 }
 
 /// Fills some fields of the bank that has these arrays, or else of the current one.
@@ -66,19 +63,14 @@ pub fn upload_subset(tag: Tag, subset: &Key) -> Result {
     table::with(tag, subset.shape(), |block| block.upload_subset(subset))
 }
 
-/// Brings the arrays of `key` up to date. If they have no bank, the current one becomes theirs.
+/// Brings the arrays of `key` up to date. One that is strange to the block gets the current bank's field.
 pub fn download(tag: Tag, key: &Key) -> Result {
     table::with(tag, key.shape(), |block| block.download(key))
 }
 
-/// Brings the arrays of `key` up to date, if they have a bank.
+/// Brings the arrays of `key` up to date, where they have a bank.
 pub fn download_if_present(tag: Tag, key: &Key) -> Result {
-    table::with_known(tag, key.shape(), |block| block.download_if_present(key)).map(drop)
-}
-
-/// Brings some arrays up to date from the bank that has them, or else from the current one.
-pub fn download_subset(tag: Tag, subset: &Key) -> Result {
-    table::with(tag, subset.shape(), |block| block.download_subset(subset))
+    table::with_known(tag, key.shape(), |block| block.download_own(key)).map(drop)
 }
 
 /// Drops every other bank of the block, if `key` has one. Nothing is written back.
@@ -90,13 +82,9 @@ pub fn keep_only(tag: Tag, key: &Key) -> Result {
     kept.map(drop)
 }
 
-/// Room on the back end for the arrays of `key`.
-fn room_for(key: &Key) -> Result<Fields> {
-    Fields::new(PLACEMENT.backend()?, key.shape(), key.count())
-}
-
-/// A copy of the arrays of `key` on the back end, which belongs to no bank.
-fn copy_of(key: &Key) -> Result<Fields> {
-    let mut fields = room_for(key)?;
-    fields.upload(key.read(FieldSet::ALL)).map(|()| fields)
+/// Drops a block, and gives its memory back. Nothing is written back.
+pub fn release(tag: Tag) {
+    table::remove(tag);
+    constraints::forget(tag);
+    PLACEMENT.chosen().inspect(|backend| backend.trim());
 }

@@ -1,25 +1,31 @@
 //! One Runge-Kutta stage of one block, for every matter model.
 
 use std::ffi::c_int;
-use std::sync::Arc;
 
-use gridgraft_engine::bssn::{self, Problem, Radiation, Update};
-use gridgraft_engine::grid::{Faces, Fields, Segment};
+use gridgraft_engine::backend::{Equations, Inputs, Stage, StageBlock};
+use gridgraft_engine::grid::{Chart, Faces, Segment, ViewMut};
+use gridgraft_engine::memory::{Buffer, view, view_mut};
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{GAMMA, GEOMETRY, MAX_FIELDS, METRIC};
-use gridgraft_kernels::bssn::pointwise::STAGES;
+use gridgraft_kernels::pointwise::STAGES;
 use gridgraft_runtime::{Result, ensure, settings};
 
-use super::bank::Bank;
 use super::block::Block;
+use super::constraints::{self, Constraints};
+use super::copies::{State, unshare};
 use super::key::{FieldSet, Key};
-use super::measure::norms;
-use super::{Tag, check, constraints, copy_of, room_for, table};
+use super::{Tag, check, table};
+use crate::amss::PLACEMENT;
+use crate::amss::scan::all_zero;
 
 /// One stage, as the host asks for it.
 pub struct Substep {
-    /// The grid and the equations.
-    pub problem: Problem,
+    /// What the geometry is coupled to.
+    pub matter: Matter,
+    /// The equations.
+    pub equations: Equations,
+    /// The block.
+    pub chart: Chart,
     /// An index into [`STAGES`].
     pub stage: usize,
     /// The whole time step.
@@ -28,8 +34,10 @@ pub struct Substep {
     pub chi_floor: f64,
     /// The refinement level, for reports.
     pub level: c_int,
-    /// The radiative boundary, if there is one.
-    pub radiation: Option<Radiation>,
+    /// The faces that waves leave through.
+    pub radiative: Faces,
+    /// The speed of each field there.
+    pub speeds: Vec<f64>,
     /// The faces that are not evolved.
     pub frozen: Faces,
     /// Whether the algebraic constraints are imposed on the input first.
@@ -49,48 +57,36 @@ pub struct Substep {
 /// What a block keeps from one stage to the next.
 #[derive(Default)]
 pub struct Stepper {
+    /// The stage that comes next in the step that is under way, or 0.
+    next: usize,
     /// The input of stage 0, until the last stage is done.
-    start: Option<Arc<Fields>>,
+    start: State,
     /// The running sum of slopes. Its room is kept for the next step.
-    sum: Option<Fields>,
+    sum: Vec<Buffer>,
     cached_sources: Option<(Key, Sources)>,
+    /// A key whose Maxwell fields are known not to be zero, so that nobody need look again.
+    charged: Option<Key>,
     /// Whether the latest resident Maxwell stage had neither fields nor sources.
     uncharged: bool,
     /// Whether a value that is not finite has been reported.
     reported: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Sources {
-    fields: Arc<Fields>,
+    arrays: State,
     /// Whether they are Maxwell's, and all zero.
     vanish: bool,
 }
 
-/// A stage's input, ready to use.
-struct Input {
-    fields: Arc<Fields>,
-    /// Whether there are Maxwell fields or sources. `None` if nobody looked.
-    charged: Option<bool>,
-}
-
 impl Stepper {
     pub fn is_under_way(&self) -> bool {
-        self.start.is_some()
+        self.next > 0
     }
 
-    fn sources(&mut self, key: &Key, matter: Matter) -> Result<Sources> {
-        let is_maxwell = matter == Matter::Maxwell;
-        if let Some((_, sources)) = self.cached_sources.as_ref().filter(|(cached, _)| cached == key) {
-            return Ok(sources.clone());
-        }
-        let vanish =
-            is_maxwell && bssn::all_zero(&Vec::from_iter(key.read(FieldSet::ALL).map(|(_, array)| array)));
-        let sources = Sources { fields: Arc::new(copy_of(key)?), vanish };
-        if is_maxwell && settings()?.cache_sources {
-            self.cached_sources = Some((*key, sources.clone()));
-        }
-        Ok(sources)
+    /// Notes that the arrays of `key` have new values.
+    pub fn overwritten(&mut self, key: &Key) {
+        self.charged.take_if(|charged| key.addresses().any(|address| charged.has(address)));
     }
 }
 
@@ -102,112 +98,139 @@ pub fn is_uncharged(tag: Tag) -> bool {
 impl Substep {
     /// Runs the stage. Stage 0 with a new shape drops the block's old banks.
     pub fn run(&self, tag: Tag) -> Result {
-        let (shape, count) = (self.problem.grid.shape, self.input.count());
+        let (stage, shape, count) = (self.stage, self.chart.shape, self.input.count());
+        self.output.check_apart().map_err(|error| error.about("state_host_out"))?;
         let work = |block: &mut Block| {
-            let started = block.stepper.start.as_ref().and(block.stepper.sum.as_ref()).map(Fields::count);
+            let Stepper { next, start, .. } = &block.stepper;
             ensure!(
-                self.stage == 0 || started == Some(count),
-                "RK4 is {}, but block_tag {tag} has had no stage 0 of {count} fields in this step",
-                self.stage
+                stage == 0 || start.len() == count,
+                "RK4 is {stage}, but block_tag {tag} has had no stage 0 of {count} fields in this step"
             );
-            let mut sum = match block.stepper.sum.take_if(|sum| sum.count() == count) {
-                Some(sum) => sum,
-                None => room_for(&self.input)?,
-            };
-            let outcome = self.advance(block, &mut sum);
-            if outcome.is_ok() || started == Some(count) {
-                block.stepper.sum = Some(sum);
-            }
-            outcome
+            ensure!(
+                stage == 0 || stage == *next,
+                "RK4 is {stage}, but stage {next} is next for block_tag {tag}"
+            );
+            self.advance(block)
         };
-        if self.stage == 0 { table::with_any_shape(tag, shape, work) } else { table::with(tag, shape, work) }
+        if stage == 0 { table::with_any_shape(tag, shape, work) } else { table::with(tag, shape, work) }
     }
 
-    fn advance(&self, block: &mut Block, sum: &mut Fields) -> Result {
-        let (problem, stage) = (&self.problem, STAGES[self.stage]);
-        let matter = problem.physics.matter;
-        let sources = self.sources.as_ref().map(|key| block.stepper.sources(key, matter)).transpose()?;
-        let reserved = if self.resident { block.reserve(&self.output, &self.input)? } else { None };
-        let Input { fields: input, charged } = self.prepare(block, sources.as_ref())?;
-        let sources = sources.map(|sources| sources.fields);
-        let start = block.stepper.start.clone().filter(|_| !stage.first).unwrap_or_else(|| input.clone());
+    fn advance(&self, block: &mut Block) -> Result {
+        let (backend, rule, chart) = (PLACEMENT.backend()?, STAGES[self.stage], self.chart);
+        let (points, count) = (chart.shape.points(), self.input.count());
+        let sources = self.sources.map_or(Ok(Sources::default()), |key| self.sources(block, &key))?;
 
-        let faces_follow_input = matches!(matter, Matter::Vacuum | Matter::Given) || charged == Some(false);
-        let update = Update {
-            stage,
-            dt: self.dt,
-            chi_floor: self.chi_floor,
-            start: &start,
-            radiation: self.radiation.as_ref(),
-            frozen: self.frozen,
-            frozen_values: if faces_follow_input { &input } else { &start },
+        // The memory is taken before the input is changed, so that a refusal changes nothing.
+        let fresh_sum =
+            (block.stepper.sum.len() != count).then(|| backend.allocate(points, count)).transpose()?;
+        let needy = block.copies.needing_room(&self.output);
+        let needy =
+            self.output.without(needy).fields_where(|address| self.input.has(address)).len() + needy.len();
+        let mut room = backend.allocate(points, if self.resident { needy } else { count })?;
+        let (input, charged) = self.prepare(block, &sources)?;
+
+        let start = if rule.first { input.clone() } else { block.stepper.start.clone() };
+        let mut sum = fresh_sum.unwrap_or_else(|| std::mem::take(&mut block.stepper.sum));
+        let mut write = |output: ViewMut| {
+            let job = StageBlock {
+                inputs: Inputs { chart, state: view(&input), sources: view(&sources.arrays) },
+                start: view(&start),
+                sum: view_mut(&mut sum),
+                output,
+                radiative: self.radiative,
+                frozen: self.frozen,
+                frozen_at_start: count > GEOMETRY && charged != Some(false),
+            };
+            let stage = Stage { rule, dt: self.dt, floor: self.chi_floor, speeds: &self.speeds };
+            backend.stage(&self.equations, &stage, &mut [job])
         };
-        let mut write =
-            |output: &mut Fields| bssn::advance(problem, &input, sources.as_deref(), &update, sum, output);
-        let output = if self.resident {
-            let bank = block.overwrite(&self.output, reserved, write)?;
-            bank.charged = charged == Some(true);
-            bank.fields.clone()
+        let outcome = if self.resident {
+            room.clear();
+            block.overwrite(&self.output, write)
         } else {
-            let (mut output, mut arrays) = (room_for(&self.output)?, self.output);
-            write(&mut output)?;
-            output.download(arrays.write(FieldSet::ALL))?;
-            block.excuse(&arrays);
-            Arc::new(output)
+            let written = write(view_mut(&mut room)).and_then(|()| self.output.fill_from(view(&room)));
+            written.map(|()| block.hand_back(&self.output))
         };
+        if outcome.is_ok() || block.stepper.sum.is_empty() {
+            block.stepper.sum = sum;
+        }
+        outcome?;
 
-        block.stepper.start = (!stage.last).then_some(start);
+        let stepper = &mut block.stepper;
+        (stepper.next, stepper.start) = if rule.last { (0, vec![]) } else { (self.stage + 1, start) };
         if let Some(charged) = charged {
-            block.stepper.uncharged = !charged;
+            (stepper.uncharged, stepper.charged) = (!charged, charged.then_some(self.output));
         }
         if self.constraints {
-            constraints::Inputs { problem: *problem, state: input, sources }.remember();
+            let (equations, sources) = (self.equations.clone(), sources.arrays);
+            Constraints { equations, chart, state: input, sources }.remember(Some(block.tag));
         }
-        self.check(block.tag, &mut block.stepper.reported, &output, "output")
+        self.check(block, &self.output, "output")
     }
 
-    /// Brings the input to the back end, and imposes the algebraic constraints on it.
-    fn prepare(&self, block: &mut Block, sources: Option<&Sources>) -> Result<Input> {
-        let tag = block.tag;
-        if !self.resident {
-            let mut fields = copy_of(&self.input)?;
-            self.check(tag, &mut block.stepper.reported, &fields, "input")?;
-            if self.enforce {
-                bssn::enforce(&mut fields)?;
-            }
-            return Ok(Input { fields: Arc::new(fields), charged: None });
+    fn sources(&self, block: &mut Block, key: &Key) -> Result<Sources> {
+        if let Some((_, sources)) = block.stepper.cached_sources.as_ref().filter(|(cached, _)| cached == key)
+        {
+            return Ok(sources.clone());
         }
-        let mut reported = block.stepper.reported;
-        let bank = block.read(Some(&self.input), self.input.count())?;
-        self.check(tag, &mut reported, &bank.fields, "input")?;
-        let maxwell_sources = sources.filter(|_| self.problem.physics.matter == Matter::Maxwell);
-        let charged = maxwell_sources.map(|sources| is_charged(bank, sources)).transpose()?;
+        let is_maxwell = self.matter == Matter::Maxwell;
+        let vanish = is_maxwell && block.copies.newer(key).len() == 0 && all_zero(&key.read());
+        let sources = Sources { arrays: block.copies.latest(key)?, vanish };
+        if is_maxwell && settings()?.cache_sources {
+            block.stepper.cached_sources = Some((*key, sources.clone()));
+        }
+        Ok(sources)
+    }
+
+    /// Brings the input to the back end, and imposes the algebraic constraints on it. For a resident Maxwell
+    /// stage, also says whether there are any fields or sources.
+    fn prepare(&self, block: &mut Block, sources: &Sources) -> Result<(State, Option<bool>)> {
+        let (backend, shape, key) = (PLACEMENT.backend()?, self.chart.shape, &self.input);
+        let enforce = |tensors: ViewMut| backend.enforce(&mut [tensors]);
+        if !self.resident {
+            self.check(block, key, "input")?;
+            let mut state = block.copies.latest(key)?;
+            if self.enforce {
+                enforce(unshare(shape, state[METRIC..GAMMA].iter_mut().collect())?)?;
+            }
+            return Ok((state, None));
+        }
+        if self.enforce {
+            key.check_apart().map_err(|error| error.about("state_host_in"))?;
+        }
+        block.open(Some(key), key.count(), false)?;
+        self.check(block, key, "input")?;
+        let charged =
+            (self.matter == Matter::Maxwell).then(|| self.is_charged(block, sources)).transpose()?;
         if self.enforce {
             if self.constraints {
-                constraints::forget(&bank.fields);
+                constraints::supersede(&block.copies.share(key));
             }
-            bank.change(FieldSet::range(METRIC..GAMMA), bssn::enforce)?;
+            block.copies.change(&key.only(FieldSet::range(METRIC..GAMMA)), enforce)?;
         }
-        let fields = bank.fields.clone();
-        block.stepper.reported = reported;
-        Ok(Input { fields, charged })
+        Ok((block.copies.share(key), charged))
+    }
+
+    /// Whether there are Maxwell fields or sources. Looking at the fields waits for the GPU, so it comes last.
+    fn is_charged(&self, block: &Block, sources: &Sources) -> Result<bool> {
+        if !sources.vanish || block.stepper.charged == Some(self.input) {
+            return Ok(true);
+        }
+        let (shape, fields) = (self.chart.shape, self.input.only(FieldSet::range(GEOMETRY..MAX_FIELDS)));
+        let norms = PLACEMENT.backend()?.norms(shape, &block.copies.view(&fields), &Segment::whole(shape))?;
+        Ok(norms.iter().any(|norm| norm.largest != 0.0))
     }
 
     /// Reports the block's first value that is not finite, if asked to.
-    fn check(&self, tag: Tag, reported: &mut bool, state: &Fields, role: &str) -> Result {
-        if check::is_on() && !*reported {
-            let place = format!("the {role} of stage {} on level {}, block {tag}", self.stage, self.level);
-            *reported = check::report_non_finite(&self.problem, state, place)?;
+    fn check(&self, block: &mut Block, key: &Key, role: &str) -> Result {
+        if check::is_on() && !block.stepper.reported {
+            let place =
+                format!("the {role} of stage {} on level {}, block {}", self.stage, self.level, block.tag);
+            let is_loaded = self.resident && block.copies.resident(key) == key.fields();
+            let state = if is_loaded { block.copies.share(key) } else { block.copies.latest(key)? };
+            let inputs = Inputs { chart: self.chart, state: view(&state), sources: vec![] };
+            block.stepper.reported = check::report_non_finite(self.equations.system, inputs, place)?;
         }
         Ok(())
     }
-}
-
-/// Whether there are Maxwell fields or sources. Looking at the fields waits for the GPU, so it comes last.
-fn is_charged(bank: &mut Bank, sources: &Sources) -> Result<bool> {
-    if sources.vanish && !bank.charged {
-        let norms = norms(&bank.fields, GEOMETRY..MAX_FIELDS, &Segment::whole(bank.fields.shape()))?;
-        bank.charged = norms.iter().any(|norm| norm.largest != 0.0);
-    }
-    Ok(bank.charged || !sources.vanish)
 }

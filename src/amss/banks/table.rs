@@ -47,8 +47,14 @@ pub fn with_any_shape(tag: Tag, shape: Shape, work: impl FnOnce(&mut Block) -> R
     })
 }
 
-/// Drops a block. Nothing is written back.
-pub fn release(tag: Tag) {
+/// Runs `work` on each block in turn.
+pub fn for_each(work: impl Fn(&mut Block)) {
+    let entries = Vec::from_iter(BLOCKS.lock().values().cloned());
+    entries.iter().for_each(|entry| work(&mut entry.lock()));
+}
+
+/// Drops a block.
+pub fn remove(tag: Tag) {
     // The memory is freed after the table is unlocked.
     let _entry = BLOCKS.lock().remove(&tag);
 }

@@ -3,13 +3,13 @@
 use std::ffi::c_int;
 
 use gridgraft_engine::Backend;
-use gridgraft_engine::bssn::{Problem, right_hand_side};
-use gridgraft_engine::cpu::bssn::Inputs;
-use gridgraft_engine::grid::Fields;
-use gridgraft_kernels::bssn::Matter;
+use gridgraft_engine::cpu::CPU;
+use gridgraft_engine::grid::Chart;
+use gridgraft_engine::memory::view_mut;
 use gridgraft_runtime::{Result, entry};
 
-use crate::abi::pointers::{array_mut, arrays, arrays_mut, check, keep_apart, value};
+use crate::abi::pointers::{array_mut, arrays, arrays_mut, check_host, finite, keep_apart, value};
+use crate::amss::rhs::RightHandSide;
 use crate::amss::symbols::arguments;
 
 /// Computes the time derivatives of the 24 fields, with advection and dissipation, and the Christoffel
@@ -64,40 +64,43 @@ pub unsafe extern "C" fn compute_rhs_bssn_(
             ham, momx, momy, momz, gresx, gresy, gresz,
         ];
         // SAFETY: the caller's contract.
-        let (grid, eps, co) = unsafe { (arguments::grid(ex, [x, y, z], symmetry)?, value("eps", eps)?, value("co", co)?) };
+        let (chart, eps, co) = unsafe { (arguments::chart(ex, [x, y, z], symmetry)?, finite("eps", eps)?, value("co", co)?) };
         let outputs = &outputs[..outputs.len() - if co == 0 { 0 } else { 7 }];
-        let problem = Problem { grid, physics: arguments::physics(Matter::Given, eps)? };
         // SAFETY: the caller's contract.
-        unsafe { evaluate(&problem, &state, &matter, outputs) }
+        unsafe { evaluate(chart, eps, &state, &matter, outputs) }
     })
 }
 
 /// # Safety
-/// Each pointer is null or a field on the problem's grid.
+/// Each pointer is null or a field on the chart.
 unsafe fn evaluate(
-    problem: &Problem,
+    chart: Chart,
+    dissipation: f64,
     state: &[*const f64],
     matter: &[*const f64],
     outputs: &[*mut f64],
 ) -> Result {
-    let points = problem.grid.shape.points();
+    let points = chart.shape.points();
     let write = |outputs: Vec<&mut [f64]>| {
         // SAFETY: the caller's contract, and nothing that is written here overlaps them.
-        let (state, sources) =
+        let (state, matter) =
             unsafe { (&arrays("state", state, points)?, &arrays("matter", matter, points)?) };
-        right_hand_side(&crate::amss::PLACEMENT, problem, Inputs { state, sources }, outputs)
+        RightHandSide { chart, dissipation, state, matter }.write(outputs)
     };
     if keep_apart(outputs, &[state, matter].concat(), points).is_ok() {
         // SAFETY: the caller's contract, and they overlap nothing.
         return write(unsafe { arrays_mut("outputs", outputs, points) }?);
     }
     // The legacy CUDA file works on copies, so its hosts may pass one array for several purposes.
-    outputs.iter().enumerate().try_for_each(|(n, &output)| check(format_args!("outputs[{n}]"), output))?;
-    let mut results = Fields::new(Backend::Cpu, problem.grid.shape, outputs.len())?;
-    write(results.slices_mut())?;
-    for (result, &output) in results.slices().into_iter().zip(outputs) {
+    outputs
+        .iter()
+        .enumerate()
+        .try_for_each(|(n, &output)| check_host(format_args!("outputs[{n}]"), output))?;
+    let mut results = CPU.allocate(points, outputs.len())?;
+    write(view_mut(&mut results).iter_mut().map(|result| result.host()).collect())?;
+    for (result, &output) in results.iter().zip(outputs) {
         // SAFETY: the caller's contract, and no other array of the host is borrowed now.
-        unsafe { array_mut("output", output, points) }?.copy_from_slice(result);
+        unsafe { array_mut("output", output, points) }?.copy_from_slice(result.array().host());
     }
     Ok(())
 }

@@ -4,8 +4,9 @@ use std::fmt::Display;
 use std::{env, fs, process};
 
 use gridgraft::support::PLACEMENT;
-use gridgraft_engine::Backend;
+use gridgraft_engine::cpu::CPU;
 use gridgraft_engine::cuda::{self, Device, cache, compiler};
+use gridgraft_engine::grid::Space;
 use gridgraft_runtime as runtime;
 use gridgraft_runtime::{BackendChoice, Result, Settings, ensure, error, launcher};
 use gridgraft_simd::Isa;
@@ -23,9 +24,9 @@ pub fn run() -> Result {
     report.choice(settings);
 
     let bug = "report this, with the lines above";
-    report.check("check", true, self_check::run(Backend::Cpu).map(|()| "cpu: passed"), bug);
+    report.check("check", true, self_check::run(&CPU).map(|()| "cpu: passed"), bug);
     for device in devices {
-        let passed = device.probe().and_then(|()| self_check::run(Backend::Cuda(device)));
+        let passed = device.probe().and_then(|()| self_check::run(device));
         let (name, advice) =
             (format!("GPU {}", device.ordinal), "mend what is listed above, or try nvidia-smi");
         let outcome = passed.map(|()| format!("{name}: passed")).map_err(|error| error.about(&name));
@@ -146,14 +147,14 @@ impl Report {
 
     fn choice(&mut self, settings: &Settings) {
         let explained = PLACEMENT.backend().map(|backend| {
-            let reason = match (settings.backend, backend, settings.device) {
+            let reason = match (settings.backend, backend.space(), settings.device) {
                 (BackendChoice::Cpu, ..) => "GRIDGRAFT_BACKEND is cpu".into(),
-                (_, Backend::Cpu, _) if self.wants_gpu => "the GPU cannot be used".into(),
-                (_, Backend::Cpu, _) => "there is no GPU".into(),
+                (_, Space::Host, _) if self.wants_gpu => "the GPU cannot be used".into(),
+                (_, Space::Host, _) => "there is no GPU".into(),
                 (.., Some(ordinal)) => format!("GRIDGRAFT_DEVICE is {ordinal}"),
                 (.., None) => format!("the GPU works and the local rank is {}", launcher::local_rank()),
             };
-            format!("{backend}, as {reason}")
+            format!("{}, as {reason}", backend.name())
         });
         self.check("back end", true, explained, "mend what is listed above, or unset that variable");
     }

@@ -1,35 +1,36 @@
 //! A short computation whose answer is known.
 
 use gridgraft_engine::Backend;
-use gridgraft_engine::grid::{Fields, Shape};
+use gridgraft_engine::grid::Shape;
+use gridgraft_engine::memory::Buffer;
 use gridgraft_runtime::{Result, ensure};
 
 /// Sends a field to `backend` and back, and then has it solve a problem.
-pub fn run(backend: Backend) -> Result {
+pub fn run(backend: &'static dyn Backend) -> Result {
     let shape = Shape::new([41, 39, 37])?;
     let sent = Vec::from_iter((0..shape.points()).map(|point| point as f64));
-    let back = first_of(&Fields::from_host(backend, shape, &[&sent])?)?;
-    ensure!(back == sent, "a field came back changed");
+    ensure!(first_of(backend, &backend.import(&[&sent])?)? == sent, "a field came back changed");
     #[cfg(feature = "bssn")]
     check_curvature(backend, shape)?;
     Ok(())
 }
 
-fn first_of(fields: &Fields) -> Result<Vec<f64>> {
-    let mut values = vec![0.0; fields.shape().points()];
-    fields.download([(0, &mut values[..])])?;
+fn first_of(backend: &'static dyn Backend, fields: &[Buffer]) -> Result<Vec<f64>> {
+    let mut values = vec![0.0; fields[0].array().points()];
+    backend.copy_out(vec![(&mut values, fields[0].array())])?;
     Ok(values)
 }
 
 /// With χ = 1 + a·x and all else flat, the Hamiltonian constraint is the curvature, −5 |a|² / 2χ.
 /// Every order differentiates that χ exactly.
 #[cfg(feature = "bssn")]
-fn check_curvature(backend: Backend, shape: Shape) -> Result {
-    use gridgraft::amss::scheme::scheme;
-    use gridgraft_engine::bssn::{Diagnostic, Physics, Problem, diagnose};
-    use gridgraft_engine::grid::{Grid, Symmetry};
-    use gridgraft_kernels::bssn::Matter;
+fn check_curvature(backend: &'static dyn Backend, shape: Shape) -> Result {
+    use gridgraft::amss::physics::equations;
+    use gridgraft_engine::backend::{Evaluation, Inputs};
+    use gridgraft_engine::grid::Chart;
+    use gridgraft_engine::memory::{view, view_mut};
     use gridgraft_kernels::bssn::fields::{CHI, GEOMETRY};
+    use gridgraft_kernels::bssn::{Diagnostic, Matter};
 
     let slope = [0.01, 0.02, 0.03];
     let dot = |x: [f64; 3]| (0..3).map(|axis| slope[axis] * x[axis]).sum::<f64>();
@@ -38,11 +39,13 @@ fn check_curvature(backend: Backend, shape: Shape) -> Result {
     let mut state = [&flat[..]; GEOMETRY];
     state[CHI] = &chi;
 
-    let axes = shape.extents().map(|extent| Vec::from_iter((0..extent).map(|i| i as f64)));
-    let grid = Grid::new(shape, axes.each_ref().map(Vec::as_slice), Symmetry::Full)?;
-    let problem = Problem { grid, physics: Physics::new(scheme()?, Matter::Vacuum, 0.0) };
-    let state = Fields::from_host(backend, shape, &state)?;
-    let constraint = first_of(&diagnose(&problem, Diagnostic::Constraints, &state, None)?)?;
+    let (equations, state) = (equations(Matter::Vacuum, 0.0)?, backend.import(&state)?);
+    let (chart, output) =
+        (Chart::new(shape, [0.0; 3], [1.0; 3], [false; 3])?, Diagnostic::Constraints.of(equations.system));
+    let mut results = backend.allocate(shape.points(), output.slots.len())?;
+    let inputs = Inputs { chart, state: view(&state), sources: vec![] };
+    backend.evaluate(&equations, &[output], &mut [Evaluation { inputs, results: view_mut(&mut results) }])?;
+    let constraint = first_of(backend, &results)?;
 
     // There are no derivatives on the faces.
     for (index, found) in constraint.into_iter().enumerate() {

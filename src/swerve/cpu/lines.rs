@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gridgraft_engine::cpu::HostBuffer;
+use gridgraft_engine::memory::HostBuffer;
 use gridgraft_kernels::shallow_water::COMPONENTS;
 use gridgraft_runtime::{Result, threads};
 use gridgraft_simd::{F32, Simd};

@@ -6,7 +6,6 @@ mod cuda_run;
 
 use std::ffi::{c_int, c_void};
 
-use gridgraft_engine::cuda::Place;
 use gridgraft_runtime::{FloatMode, Result, ensure, entry};
 
 use crate::abi::pointers;
@@ -87,11 +86,7 @@ unsafe fn read<'a>(
 ) -> Result<(&'a mut [f32], Problem<'a>)> {
     let arrays =
         [("state", state.cast_const()), ("beta", beta), ("gamma_up", gamma_up), ("rho", rho), ("q", q)];
-    for (name, pointer) in arrays {
-        pointers::check(name, pointer)?;
-        let on_device = matches!(Place::of(pointer)?, Place::Device(_));
-        ensure!(!on_device, "{name} is {pointer:p}, which is device memory, but must be host memory");
-    }
+    arrays.into_iter().try_for_each(|(name, pointer)| pointers::check_host(name, pointer))?;
     // SAFETY: the caller's contract, after the checks. swerve leaves `gamma_up[2]` unset, so it is not read.
     unsafe {
         let metric = [0, 1, 3].map(|i| *gamma_up.add(i));

@@ -1,7 +1,7 @@
 //! Prints the tables of the BSSN fields as C constants.
 
 use gridgraft_kernels::bssn::Matter;
-use gridgraft_kernels::bssn::fields::{GEOMETRY, MAX_FIELDS, NAMES, PARITY, SPEED};
+use gridgraft_kernels::bssn::fields::{GEOMETRY, MAX_FIELDS, MAXWELL_PARITY, NAMES, PARITY, SPEED};
 
 /// The matter models that add fields, with their names in C.
 const MODELS: [(Matter, &str); 2] = [(Matter::Scalar, "SCALAR"), (Matter::Maxwell, "MAXWELL")];
@@ -21,6 +21,7 @@ pub fn print() -> String {
         table("double", name, (0..MAX_FIELDS).map(|field| format!("{},  // {}", row(field), label(field))))
     };
     let parity = by_field("PARITY", |field| PARITY[field].map(|sign| format!("{sign:+.1}")).join(", "));
+    let maxwell_parity = by_field("MAXWELL_PARITY", |field| MAXWELL_PARITY[field].map(|sign| format!("{sign:+.1}")).join(", "));
     let speed = by_field("SPEED", |field| format!("{:?}", SPEED[field]));
     format!(
         "\
@@ -39,8 +40,10 @@ enum {{
 
 // The names of the fields of the geometry.
 {names}
-// Each field's signs under the mirrors in x, y and z: three doubles a field, for every matter model.
+// Each field's signs under the mirrors in x, y and z: three doubles a field, for every model but Maxwell's.
 {parity}
+// The same with Maxwell fields, where Kphi is odd.
+{maxwell_parity}
 // The speed at which each field leaves through the radiative boundary, for every matter model.
 {speed}
 #undef GRIDGRAFT_TABLE"

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use gridgraft_kernels::bssn::Matter;
-use gridgraft_kernels::bssn::fields::{GEOMETRY, MAX_FIELDS, NAMES, PARITY, SPEED};
+use gridgraft_kernels::bssn::fields::{GEOMETRY, MAX_FIELDS, MAXWELL_PARITY, NAMES, PARITY, SPEED};
 
 use crate::{FAMILIES, Result, declarations};
 
@@ -180,8 +180,10 @@ fn fields() -> String {
         &numbered(&NAMES, 0, "fields"),
         &numbered(Matter::Scalar.names(), GEOMETRY, "scalar_fields"),
         &numbered(Matter::Maxwell.names(), GEOMETRY, "maxwell_fields"),
-        "\n   !> Each field's signs under the mirrors in x, y and z.\n",
+        "\n   !> Each field's signs under the mirrors in x, y and z, in every model but Maxwell's.\n",
         &table("parity", PARITY.as_flattened(), "3, "),
+        "\n   !> The same with Maxwell fields, where Kphi is odd.\n",
+        &table("maxwell_parity", MAXWELL_PARITY.as_flattened(), "3, "),
         "\n   !> The speed at which each field leaves through the radiative boundary.\n",
         &table("speed", &SPEED, ""),
     ]

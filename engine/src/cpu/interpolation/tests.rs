@@ -1,10 +1,10 @@
 use gridgraft_kernels::interpolation::{Stencil, Transfer};
-use gridgraft_kernels::scheme::{GHOST_WIDTHS, Scheme};
+use gridgraft_kernels::scheme::{Discretisation, GHOST_WIDTHS};
 use gridgraft_simd::Isa;
 use proptest::prelude::*;
 
 use super::*;
-use crate::grid::{Grid, Symmetry};
+use crate::grid::{Chart, Point, Segment};
 
 const CENTRINGS: [Centring; 2] = [Centring::Cell, Centring::Vertex];
 
@@ -34,20 +34,20 @@ proptest! {
         count in [1..40_usize, 1..40_usize, 1..3_usize],
         signs in prop::array::uniform3(prop::sample::select(&[1.0, -1.0])),
     ) {
-        let scheme = Scheme { ghost_width, centring, gauge: 0 };
+        let discretisation = Discretisation { ghost_width, centring };
         // The source is no larger than the region needs, so that vectors overhang its end.
         let needed = |axis: usize| transfer.nodes(ghost_width, centring, first[axis], count[axis]);
-        let shape = Shape::new([0, 1, 2].map(|axis| fold_all(&needed(axis), centring).end as i32)).unwrap();
+        let shape = Shape::new([0, 1, 2].map(|axis| centring.stored(&needed(axis)).end as i32)).unwrap();
         let source = Source { values: &rough_field(shape), shape, signs };
-        let run = |isa, region: Region| {
-            let strides = [region.count[0] + 1, (region.count[0] + 1) * region.count[1]];
-            let mut values = vec![f64::NAN; strides[1] * region.count[2]];
-            let plan = TransferPlan::new(transfer, scheme, shape, region).unwrap();
+        let run = |isa, segment: Segment| {
+            let strides = [segment.size[0] + 1, (segment.size[0] + 1) * segment.size[1]];
+            let mut values = vec![f64::NAN; strides[1] * segment.size[2]];
+            let plan = TransferPlan { transfer, discretisation, segment };
             plan.apply(isa, source, Target { values: &mut values, strides });
             values
         };
         let padded = Shape::new([count[0] + 1, count[1], count[2]].map(|n| n as i32)).unwrap();
-        let results: Vec<_> = Isa::available().into_iter().map(|isa| run(isa, Region { first, count })).collect();
+        let results: Vec<_> = Isa::available().into_iter().map(|isa| run(isa, Segment { from: first, to: [0; 3], size: count })).collect();
         for (n, &value) in results[0].iter().enumerate() {
             prop_assert!(results.iter().all(|other| other[n].to_bits() == value.to_bits()));
             let point = padded.point(n);
@@ -58,7 +58,7 @@ proptest! {
                 let stencils = fine.map(|fine| transfer.stencil(ghost_width, centring, fine));
                 let expected = plain_sum(source, centring, stencils.map(|Stencil { first, weights }| (first, weights)));
                 prop_assert!((value - expected).abs() < 1e-14, "{value} for {expected} at {point:?}");
-                let alone = run(Isa::Portable, Region { first: fine, count: [1; 3] })[0];
+                let alone = run(Isa::Portable, Segment { from: fine, to: [0; 3], size: [1; 3] })[0];
                 prop_assert_eq!(alone.to_bits(), value.to_bits());
             }
         }
@@ -72,14 +72,14 @@ proptest! {
         signs in prop::array::uniform3(prop::sample::select(&[1.0, -1.0])),
     ) {
         let shape = Shape::new([11, 12, 10]).unwrap();
-        let grid = Grid { shape, origin: [0.0; 3], spacing: [1.0; 3], symmetry: Symmetry::Octant };
+        let chart = Chart::new(shape, [0.0; 3], [1.0; 3], [true; 3]).unwrap();
         let source = Source { values: &rough_field(shape), shape, signs };
-        let point = Point::new(&grid, centring, at, nodes).unwrap();
-        let stencils = point.windows().each_ref().map(|window| (window.first, &window.weights[..nodes]));
-        let value = point.value(Isa::Portable, source.values, signs);
+        let point = Point::new(&chart, centring, at, nodes).unwrap();
+        let stencils = point.windows.each_ref().map(|window| (window.first, &window.weights[..nodes]));
+        let value = value_at(Isa::Portable, &point, source.values, signs);
         prop_assert!((value - plain_sum(source, centring, stencils)).abs() < 1e-11);
         for isa in Isa::available() {
-            prop_assert_eq!(point.value(isa, source.values, signs).to_bits(), value.to_bits());
+            prop_assert_eq!(value_at(isa, &point, source.values, signs).to_bits(), value.to_bits());
         }
     }
 }

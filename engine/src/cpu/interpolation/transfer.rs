@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use gridgraft_kernels::interpolation::{Stencil, Transfer};
-use gridgraft_kernels::scheme::{Centring, MAX_GHOST_WIDTH, Scheme};
-use gridgraft_runtime::Result;
+use gridgraft_kernels::scheme::{Discretisation, MAX_GHOST_WIDTH};
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
-use super::pillars::Pillars;
-use super::{Source, check_nodes, fold, fold_all};
-use crate::grid::Shape;
+use super::columns::Columns;
+use super::{Source, fold};
+use crate::grid::Segment;
 
 /// The fine points along x and y in a tile. A tile's scratch fits the first-level cache.
 const TILE: usize = 32;
@@ -30,15 +29,6 @@ struct Scratch {
     after_y: [Row; TILE],
 }
 
-/// The targets of a transfer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Region {
-    /// The fine index of the first along each axis, as [`Transfer`] counts it.
-    pub first: [isize; 3],
-    /// How many there are along each axis.
-    pub count: [usize; 3],
-}
-
 /// Where the results go.
 #[derive(Debug)]
 pub struct Target<'a> {
@@ -48,31 +38,18 @@ pub struct Target<'a> {
     pub strides: [usize; 2],
 }
 
-/// A restriction or prolongation of a region, checked against the shape of its source.
+/// A restriction or prolongation of a segment.
 #[derive(Clone, Copy, Debug)]
 pub struct TransferPlan {
-    transfer: Transfer,
-    ghost_width: usize,
-    centring: Centring,
-    region: Region,
+    pub transfer: Transfer,
+    pub discretisation: Discretisation,
+    pub segment: Segment,
 }
 
 impl TransferPlan {
-    /// Refuses a region that needs more than the points of `source` and their mirror images.
-    #[inline]
-    pub fn new(transfer: Transfer, scheme: Scheme, source: Shape, region: Region) -> Result<Self> {
-        let this = Self { transfer, ghost_width: scheme.ghost_width, centring: scheme.centring, region };
-        if !region.count.contains(&0) {
-            for axis in 0..3 {
-                check_nodes(this.nodes(axis, &(0..region.count[axis])), source, axis, Some(scheme.centring))?;
-            }
-        }
-        Ok(this)
-    }
-
-    /// Interpolates one field, of the shape that was checked.
+    /// Interpolates one field.
     pub fn apply(&self, isa: Isa, source: Source, target: Target) {
-        match self.ghost_width {
+        match self.discretisation.ghost_width {
             2 => dispatch!(isa, |simd| self.tiles::<_, 4>(simd, source, target)),
             3 => dispatch!(isa, |simd| self.tiles::<_, 6>(simd, source, target)),
             4 => dispatch!(isa, |simd| self.tiles::<_, 8>(simd, source, target)),
@@ -82,37 +59,58 @@ impl TransferPlan {
 
     #[inline(always)]
     fn fine(&self, axis: usize, target: usize) -> isize {
-        self.region.first[axis] + (target * self.transfer.step()) as isize
+        self.segment.from[axis] + (target * self.transfer.step()) as isize
     }
 
     #[inline(always)]
     fn stencil(&self, axis: usize, target: usize) -> Stencil {
-        self.transfer.stencil(self.ghost_width, self.centring, self.fine(axis, target))
+        self.transfer.stencil(
+            self.discretisation.ghost_width,
+            self.discretisation.centring,
+            self.fine(axis, target),
+        )
     }
 
     #[inline(always)]
     fn nodes(&self, axis: usize, targets: &Range<usize>) -> Range<isize> {
-        self.transfer.nodes(self.ghost_width, self.centring, self.fine(axis, targets.start), targets.len())
+        self.transfer.nodes(
+            self.discretisation.ghost_width,
+            self.discretisation.centring,
+            self.fine(axis, targets.start),
+            targets.len(),
+        )
     }
 
     /// `N` is the number of points in a full stencil.
     #[inline(always)]
     fn tiles<S: Simd, const N: usize>(self, simd: S, source: Source, target: Target) {
         let Scratch { after_z, after_y } = &mut Scratch { after_z: [[0.0; _]; _], after_y: [[0.0; _]; _] };
-        let ([nx, ny, nz], side) = (self.region.count, TILE / self.transfer.step());
+        let ([nx, ny, nz], side) = (self.segment.size, TILE / self.transfer.step());
         for k in 0..nz {
             let Stencil { first, weights } = self.stencil(2, k);
             for j in (0..ny).step_by(side) {
                 for i in (0..nx).step_by(side) {
                     let (xs, ys) = (i..nx.min(i + side), j..ny.min(j + side));
                     let (x_nodes, y_nodes) = (self.nodes(0, &xs), self.nodes(1, &ys));
-                    let columns = fold_all(&x_nodes, self.centring);
+                    let columns = self.discretisation.centring.stored(&x_nodes);
                     if weights.len() == N {
-                        let pillars = Pillars::<S, N>::new(simd, source, self.centring, first, &weights[..N]);
-                        self.along_z(simd, source, pillars, &columns, &y_nodes, after_z);
+                        let planes = Columns::<S, N>::new(
+                            simd,
+                            source,
+                            self.discretisation.centring,
+                            first,
+                            &weights[..N],
+                        );
+                        self.along_z(simd, source, planes, &columns, &y_nodes, after_z);
                     } else {
-                        let pillars = Pillars::<S, 1>::new(simd, source, self.centring, first, &weights[..1]);
-                        self.along_z(simd, source, pillars, &columns, &y_nodes, after_z);
+                        let planes = Columns::<S, 1>::new(
+                            simd,
+                            source,
+                            self.discretisation.centring,
+                            first,
+                            &weights[..1],
+                        );
+                        self.along_z(simd, source, planes, &columns, &y_nodes, after_z);
                     }
                     let rows = &mut after_y[..ys.len()];
                     self.along_y(
@@ -154,21 +152,21 @@ impl TransferPlan {
         &self,
         simd: S,
         source: Source,
-        pillars: Pillars<S, N>,
+        planes: Columns<S, N>,
         columns: &Range<usize>,
         lines: &Range<isize>,
         rows: &mut [Row],
     ) {
         let vectors = columns.len().min(NODES).div_ceil(F64::<S>::LANES);
         for (row, line) in rows.iter_mut().zip(lines.clone()) {
-            let (j, sign) = fold(line, self.centring, source.signs[1]);
+            let (j, sign) = fold(line, self.discretisation.centring, source.signs[1]);
             let (start, sign) = (source.shape.index([columns.start, j, 0]), F64::splat(simd, sign));
             for vector in 0..vectors {
                 let column = vector * F64::<S>::LANES;
-                (pillars.sum(start + column) * sign).store(&mut row[column..]);
+                (planes.sum(start + column) * sign).store(&mut row[column..]);
                 // The rows are too short for the hardware to see the next planes coming.
                 for plane in [1, self.transfer.step()] {
-                    pillars.prefetch(start + column + plane * source.shape.strides()[2]);
+                    planes.prefetch(start + column + plane * source.shape.strides()[2]);
                 }
             }
         }
@@ -203,7 +201,7 @@ impl TransferPlan {
         for row in rows {
             let stored = *row;
             for (value, node) in row.iter_mut().zip(nodes.clone()) {
-                let (i, sign) = fold(node, self.centring, sign);
+                let (i, sign) = fold(node, self.discretisation.centring, sign);
                 *value = sign * stored[i - start];
             }
         }

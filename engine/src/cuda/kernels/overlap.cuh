@@ -1,7 +1,8 @@
 // Lets a kernel start while the one before it ends, which saves the gap between them.
 
 // A kernel that is launched with `Kernel::overlapping` calls this before it touches what others write.
-// It returns when all earlier work is done and visible.
+// It returns when all earlier work is done and visible. Such a kernel must not read through `__ldg` or a
+// `__restrict__` pointer: those need data that nothing writes while the kernel is alive.
 __device__ __forceinline__ void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");

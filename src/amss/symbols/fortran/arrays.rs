@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use gridgraft_runtime::{Result, ensure};
+use gridgraft_runtime::{Result, ensure, memory};
 
 use crate::abi::pointers::{array, array_mut, overlap};
 
@@ -22,7 +22,7 @@ pub unsafe fn input<'a>(
     // SAFETY: the caller's contract. The borrow ends here if anything is going to write to it.
     let values = unsafe { array(name, pointer, len) }?;
     let written = outputs.iter().any(|&output| overlap(pointer, len, output, output_len));
-    Ok(if written { Cow::Owned(values.to_vec()) } else { Cow::Borrowed(values) })
+    Ok(if written { Cow::Owned(memory::collect(values.iter().copied())?) } else { Cow::Borrowed(values) })
 }
 
 /// Borrows arrays of one length to write, and refuses two that overlap.

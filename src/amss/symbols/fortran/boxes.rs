@@ -6,7 +6,7 @@
 use std::ffi::c_int;
 use std::fmt;
 
-use gridgraft_engine::grid::Shape;
+use gridgraft_engine::grid::{Segment, Shape};
 use gridgraft_kernels::scheme::Centring;
 use gridgraft_runtime::{Error, Result, error};
 
@@ -14,6 +14,9 @@ use crate::abi::pointers::value;
 
 /// How far, in spacings, round-off may leave a corner short of its index.
 const SLACK: f64 = 0.4;
+
+/// How far, in spacings, two grids may be out of line. More than this is not round-off.
+const PLAY: f64 = 0.01;
 
 /// The two corners of a box: cell faces, or with vertex centring the outermost points.
 #[derive(Clone, Copy, Debug)]
@@ -100,25 +103,17 @@ pub struct Pair {
     centring: Centring,
     /// The reciprocal of the unit, which is the spacing of the finer grid.
     per_unit: [f64; 3],
+    /// The target's low corner, from the source's, in that unit.
+    shifts: [i32; 3],
     /// The target's spacing in that unit.
     step: i32,
-}
-
-/// The points of a target that lie in a region.
-#[derive(Clone, Copy, Debug)]
-pub struct Selection {
-    /// The index of the first in the target.
-    pub start: [usize; 3],
-    /// How far it lies from the source's low corner, in spacings of the finer grid.
-    pub offset: [isize; 3],
-    pub count: [usize; 3],
 }
 
 impl Pair {
     /// `steps` holds the spacings of the source and the target, in units of the finer one.
     #[inline(always)]
     pub fn new(source: Block, target: Block, steps: [i32; 2], centring: Centring) -> Result<Self> {
-        let mut per_unit = [0.0; 3];
+        let (mut per_unit, mut shifts) = ([0.0; 3], [0; 3]);
         for axis in 0..3 {
             let in_source = f64::from(source.intervals(axis, centring) * steps[0]);
             let in_target = f64::from(target.intervals(axis, centring) * steps[1]);
@@ -128,22 +123,28 @@ impl Pair {
             } else {
                 in_target / target.length(axis)
             };
-            if !(scale > 0.0 && (target.length(axis) * scale - in_target).abs() < SLACK) {
+            if !(scale > 0.0 && (target.length(axis) * scale - in_target).abs() < PLAY) {
                 return Err(misfit(source, target, steps));
+            }
+            let shift = (target.corners.low[axis] - source.corners.low[axis]) * scale;
+            shifts[axis] = (shift + SLACK.copysign(shift)) as i32;
+            let is_in_line = (shift - f64::from(shifts[axis])).abs() < PLAY;
+            if !is_in_line {
+                return Err(out_of_line(source, target));
             }
             per_unit[axis] = scale;
         }
-        Ok(Self { source, target, centring, per_unit, step: steps[1] })
+        Ok(Self { source, target, centring, per_unit, shifts, step: steps[1] })
     }
 
-    /// Refuses a region that does not lie in both boxes.
+    /// The target's points in a region, which may be none. Refuses one that does not lie in both boxes.
     #[inline(always)]
-    pub fn select(&self, region: &Corners) -> Result<Selection> {
+    pub fn select(&self, region: &Corners) -> Result<Segment> {
         let (x, y, z) = (self.span(region, 0)?, self.span(region, 1)?, self.span(region, 2)?);
-        Ok(Selection { start: [x.0, y.0, z.0], offset: [x.1, y.1, z.1], count: [x.2, y.2, z.2] })
+        Ok(Segment { to: [x.0, y.0, z.0], from: [x.1, y.1, z.1], size: [x.2, y.2, z.2] })
     }
 
-    /// The start, the offset and the count of a [`Selection`] along `axis`.
+    /// The start in the target, that in the source, and the size, of a segment along `axis`.
     #[inline(always)]
     fn span(&self, region: &Corners, axis: usize) -> Result<(usize, isize, usize)> {
         let (per_unit, origin) = (self.per_unit[axis], self.target.corners.low[axis]);
@@ -155,8 +156,7 @@ impl Pair {
         if start > end {
             return Err(inverted(*region));
         }
-        let shift = (origin - self.source.corners.low[axis]) * per_unit;
-        let offset = (shift + SLACK.copysign(shift)) as i32 + start * self.step;
+        let offset = self.shifts[axis].saturating_add(start * self.step);
         Ok((start as usize, offset as isize, (end - start) as usize))
     }
 }
@@ -175,6 +175,11 @@ fn outside(region: Corners, prefix: &str, corners: Corners) -> Error {
 #[cold]
 fn inverted(region: Corners) -> Error {
     error!("lo to hi is {region}, but lo must not lie above hi")
+}
+
+#[cold]
+fn out_of_line(source: Block, target: Block) -> Error {
+    error!("{source}, and {target}, but their corners must lie a whole number of the finer spacings apart")
 }
 
 #[cold]

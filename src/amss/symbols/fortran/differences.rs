@@ -6,26 +6,33 @@
 
 use std::ffi::c_int;
 
-use gridgraft_engine::cpu::bssn::differences::Field;
-use gridgraft_engine::grid::Grid;
+use gridgraft_engine::cpu::Differences;
+use gridgraft_engine::grid::Chart;
 use gridgraft_runtime::{Result, entry_or_exit, settings};
 
-use crate::abi::pointers::{array, array_mut, arrays_mut, keep_apart, value};
+use crate::abi::pointers::{array, array_mut, arrays_mut, finite, keep_apart, value};
 use crate::amss::scheme::scheme;
 use crate::amss::symbols::arguments;
 
 /// # Safety
-/// `f` is null or a field on `grid`.
+/// `f` is null or a field on `chart`.
 unsafe fn field<'a>(
-    grid: &'a Grid,
+    chart: &'a Chart,
     f: *const f64,
-    parity: [f64; 3],
+    signs: [f64; 3],
     outputs: &[*mut f64],
-) -> Result<Field<'a>> {
-    keep_apart(outputs, &[f], grid.shape.points())?;
+) -> Result<Differences<'a>> {
+    keep_apart(outputs, &[f], chart.shape.points())?;
     // SAFETY: the caller's contract.
-    let values = unsafe { array("f", f, grid.shape.points()) }?;
-    Ok(Field { isa: settings()?.isa, scheme: scheme()?, grid, values, parity })
+    let values = unsafe { array("f", f, chart.shape.points()) }?;
+    Ok(Differences { isa: settings()?.isa, discretisation: scheme()?.discretisation(), chart, values, signs })
+}
+
+/// # Safety
+/// Each pointer is null or valid.
+unsafe fn signs([sx, sy, sz]: [*const f64; 3]) -> Result<[f64; 3]> {
+    // SAFETY: the caller's contract.
+    arguments::signs("(sx, sy, sz)", unsafe { [value("sx", sx)?, value("sy", sy)?, value("sz", sz)?] })
 }
 
 /// Writes the first derivatives of `f`. `sx`, `sy` and `sz` are its signs under the mirrors.
@@ -51,9 +58,9 @@ pub unsafe extern "C" fn fderivs_(
     // SAFETY: the caller's contract.
     entry_or_exit("fderivs_", || unsafe {
         let outputs = [fx, fy, fz];
-        let grid = arguments::grid(ex, [x, y, z], symmetry)?;
-        let field = field(&grid, f, [value("sx", sx)?, value("sy", sy)?, value("sz", sz)?], &outputs)?;
-        field.first(arrays_mut("derivative", &outputs, grid.shape.points())?)
+        let chart = arguments::chart(ex, [x, y, z], symmetry)?;
+        let field = field(&chart, f, signs([sx, sy, sz])?, &outputs)?;
+        field.first(arrays_mut("derivative", &outputs, chart.shape.points())?)
     });
 }
 
@@ -83,9 +90,9 @@ pub unsafe extern "C" fn fdderivs_(
     // SAFETY: the caller's contract.
     entry_or_exit("fdderivs_", || unsafe {
         let outputs = [fxx, fxy, fxz, fyy, fyz, fzz];
-        let grid = arguments::grid(ex, [x, y, z], symmetry)?;
-        let field = field(&grid, f, [value("sx", sx)?, value("sy", sy)?, value("sz", sz)?], &outputs)?;
-        field.second(arrays_mut("derivative", &outputs, grid.shape.points())?)
+        let chart = arguments::chart(ex, [x, y, z], symmetry)?;
+        let field = field(&chart, f, signs([sx, sy, sz])?, &outputs)?;
+        field.second(arrays_mut("derivative", &outputs, chart.shape.points())?)
     });
 }
 
@@ -109,12 +116,12 @@ pub unsafe extern "C" fn lopsided_(
 ) {
     // SAFETY: the caller's contract.
     entry_or_exit("lopsided_", || unsafe {
-        let grid = arguments::grid(ex, [x, y, z], symmetry)?;
-        let points = grid.shape.points();
+        let chart = arguments::chart(ex, [x, y, z], symmetry)?;
+        let points = chart.shape.points();
         keep_apart(&[rhs], &[betax, betay, betaz], points)?;
         let shift =
             [array("betax", betax, points)?, array("betay", betay, points)?, array("betaz", betaz, points)?];
-        field(&grid, f, value("SoA", soa.cast())?, &[rhs])?.add_transport(
+        field(&chart, f, arguments::soa(soa)?, &[rhs])?.add_transport(
             Some(shift),
             0.0,
             array_mut("rhs", rhs, points)?,
@@ -140,8 +147,8 @@ pub unsafe extern "C" fn kodis_(
 ) {
     // SAFETY: the caller's contract.
     entry_or_exit("kodis_", || unsafe {
-        let grid = arguments::grid(ex, [x, y, z], symmetry)?;
-        let field = field(&grid, f, value("SoA", soa.cast())?, &[rhs])?;
-        field.add_transport(None, value("eps", eps)?, array_mut("rhs", rhs, grid.shape.points())?)
+        let chart = arguments::chart(ex, [x, y, z], symmetry)?;
+        let field = field(&chart, f, arguments::soa(soa)?, &[rhs])?;
+        field.add_transport(None, finite("eps", eps)?, array_mut("rhs", rhs, chart.shape.points())?)
     });
 }

@@ -3,15 +3,15 @@
 use std::cell::RefCell;
 use std::ffi::c_int;
 
-use gridgraft_engine::cpu::interpolation::Point;
-use gridgraft_engine::grid::Grid;
+use gridgraft_engine::cpu::value_at;
+use gridgraft_engine::grid::{Chart, Point};
 use gridgraft_kernels::interpolation::MAX_NODES;
 use gridgraft_runtime::{Result, entry_or_exit, profile, settings};
 
 use crate::abi::numbers::within;
-use crate::abi::pointers::{array, array_mut, value};
+use crate::abi::pointers::{array, array_mut, finite, value};
 use crate::amss::scheme::scheme;
-use crate::amss::symbols::arguments::grid;
+use crate::amss::symbols::arguments::{self, chart};
 
 /// Interpolates `f` to the point (px, py, pz), with `order` Lagrange nodes on each axis, up to 16.
 ///
@@ -39,12 +39,11 @@ pub unsafe extern "C" fn global_interp_(
         // SAFETY: the caller's contract. `result` is borrowed once `f` no longer is.
         unsafe {
             let request = Request {
-                grid: grid(ex, [x, y, z], symmetry)?,
-                at: [value("x", px)?, value("y", py)?, value("z", pz)?],
+                chart: chart(ex, [x, y, z], symmetry)?,
+                at: [finite("x", px)?, finite("y", py)?, finite("z", pz)?],
                 order: within("the order", value("order", order)?, 1..=MAX_NODES)?,
             };
-            let found =
-                request.answer(array("f", f, request.grid.shape.points())?, value("SoA", soa.cast())?)?;
+            let found = request.answer(array("f", f, request.chart.shape.points())?, arguments::soa(soa)?)?;
             array_mut("result", result, 1)?[0] = found;
         }
         profile::points(1);
@@ -56,7 +55,7 @@ pub unsafe extern "C" fn global_interp_(
 #[derive(Clone, Copy, PartialEq)]
 struct Request {
     at: [f64; 3],
-    grid: Grid,
+    chart: Chart,
     order: usize,
 }
 
@@ -69,11 +68,11 @@ impl Request {
             let point = match latest {
                 Some((request, point)) if request == self => point,
                 _ => {
-                    let point = Point::new(&self.grid, scheme()?.centring, self.at, self.order)?;
+                    let point = Point::new(&self.chart, scheme()?.centring, self.at, self.order)?;
                     &mut latest.insert((*self, point)).1
                 }
             };
-            Ok(point.value(settings()?.isa, field, signs))
+            Ok(value_at(settings()?.isa, point, field, signs))
         })
     }
 }

@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 use std::ffi::c_int;
 
-use gridgraft_engine::cpu::pointwise;
-use gridgraft_kernels::bssn::pointwise::STAGES;
-use gridgraft_kernels::interpolation::{
-    LINEAR_HALF, LINEAR_THREE_QUARTERS, QUADRATIC_HALF, QUADRATIC_QUARTER,
-};
-use gridgraft_runtime::{Result, entry_or_exit, error, settings};
+use gridgraft_engine::Backend;
+use gridgraft_engine::backend::Update;
+use gridgraft_engine::cpu::CPU;
+use gridgraft_kernels::interpolation::between_levels;
+use gridgraft_kernels::pointwise::STAGES;
+use gridgraft_runtime::{Result, ensure, entry_or_exit, error};
 
 use super::arrays::{input, outputs};
-use crate::abi::pointers::{array_mut, value};
+use crate::abi::pointers::{array_mut, finite, value};
 use crate::amss::symbols::arguments::shape;
 
 /// One stage, 0 to 3, of classical Runge-Kutta on a field that starts the step as `f0`.
@@ -78,13 +78,12 @@ unsafe fn runge_kutta(
 ) -> Result {
     // SAFETY: the contract of the exported symbols.
     let (dt, stage, start, [next, sum]) = unsafe {
-        let (dt, stage) = (value("dt", dt)?, value("stage", stage)?);
+        let (dt, stage) = (finite("dt", dt)?, value("stage", stage)?);
         (dt, stage, input("f0", f0, len, &[f1, total], len)?, outputs(["f1", "total"], [f1, total], len)?)
     };
     let stage =
         STAGES.get(stage as usize).ok_or_else(|| error!("stage is {stage}, but must be from 0 to 3"))?;
-    pointwise::runge_kutta(settings()?.isa, *stage, dt, &start, next, sum);
-    Ok(())
+    CPU.update(*stage, dt, &mut [Update { start: (*start).into(), next: next.into(), sum: sum.into() }])
 }
 
 /// Gives the metric a unit determinant, and then takes the trace out of A, in place.
@@ -114,8 +113,7 @@ pub unsafe extern "C" fn enforce_ga_(
         let pointers = [gxx, gxy, gxz, gyy, gyz, gzz, axx, axy, axz, ayy, ayz, azz];
         // SAFETY: the caller's contract.
         let fields = unsafe { outputs(names, pointers, shape(ex)?.points()) }?;
-        pointwise::enforce(settings()?.isa, fields);
-        Ok(())
+        CPU.enforce(&mut [fields.map(Into::into).into()])
     });
 }
 
@@ -128,8 +126,8 @@ pub unsafe extern "C" fn lowerboundset_(ex: *const c_int, f: *mut f64, lowest: *
     entry_or_exit("lowerboundset_", || {
         // SAFETY: the caller's contract.
         let (lowest, f) = unsafe { (value("floor", lowest)?, array_mut("f", f, shape(ex)?.points())?) };
-        pointwise::raise_to(settings()?.isa, f, lowest);
-        Ok(())
+        ensure!(!lowest.is_nan(), "floor is NaN, but must be a number");
+        CPU.raise(lowest, &mut [f.into()])
     });
 }
 
@@ -140,7 +138,7 @@ pub unsafe extern "C" fn lowerboundset_(ex: *const c_int, f: *mut f64, lowest: *
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn average_(ex: *const c_int, f1: *const f64, f2: *const f64, out: *mut f64) {
     // SAFETY: the caller's contract.
-    entry_or_exit("average_", || unsafe { average(ex, LINEAR_HALF, [f1, f2], out) });
+    entry_or_exit("average_", || unsafe { average(ex, 0.5, [f1, f2], out) });
 }
 
 /// Sets `out` to (3 f1 + f2) / 4.
@@ -150,7 +148,7 @@ pub unsafe extern "C" fn average_(ex: *const c_int, f1: *const f64, f2: *const f
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn average3_(ex: *const c_int, f1: *const f64, f2: *const f64, out: *mut f64) {
     // SAFETY: the caller's contract.
-    entry_or_exit("average3_", || unsafe { average(ex, LINEAR_THREE_QUARTERS, [f1, f2], out) });
+    entry_or_exit("average3_", || unsafe { average(ex, 0.75, [f1, f2], out) });
 }
 
 /// Sets `out` to (3 f1 + 6 f2 - f3) / 8.
@@ -166,10 +164,10 @@ pub unsafe extern "C" fn average2_(
     out: *mut f64,
 ) {
     // SAFETY: the caller's contract.
-    entry_or_exit("average2_", || unsafe { average(ex, QUADRATIC_HALF, [f1, f2, f3], out) });
+    entry_or_exit("average2_", || unsafe { average(ex, 0.5, [f1, f2, f3], out) });
 }
 
-/// Sets `out` to (5 f1 + 30 f2 - 3 f3) / 32.
+/// Sets `out` to (21 f1 + 14 f2 - 3 f3) / 32.
 ///
 /// # Safety
 /// Each array holds a block of the extents `ex`.
@@ -182,10 +180,10 @@ pub unsafe extern "C" fn average2p_(
     out: *mut f64,
 ) {
     // SAFETY: the caller's contract.
-    entry_or_exit("average2p_", || unsafe { average(ex, QUADRATIC_QUARTER, [f1, f2, f3], out) });
+    entry_or_exit("average2p_", || unsafe { average(ex, 0.75, [f1, f2, f3], out) });
 }
 
-/// The same as `average2p_`, as it is in the host.
+/// Sets `out` to (5 f1 + 30 f2 - 3 f3) / 32.
 ///
 /// # Safety
 /// Each array holds a block of the extents `ex`.
@@ -198,12 +196,13 @@ pub unsafe extern "C" fn average2m_(
     out: *mut f64,
 ) {
     // SAFETY: the caller's contract.
-    entry_or_exit("average2m_", || unsafe { average(ex, QUADRATIC_QUARTER, [f1, f2, f3], out) });
+    entry_or_exit("average2m_", || unsafe { average(ex, 0.25, [f1, f2, f3], out) });
 }
 
+/// Interpolates time levels, newest first, to this fraction of the last step.
 unsafe fn average<const N: usize>(
     ex: *const c_int,
-    weights: [f64; N],
+    fraction: f64,
     levels: [*const f64; N],
     out: *mut f64,
 ) -> Result {
@@ -216,6 +215,8 @@ unsafe fn average<const N: usize>(
         }
         array_mut("out", out, len)?
     };
-    pointwise::weighted_sum(settings()?.isa, out, weights, sources.each_ref().map(|source| &**source));
-    Ok(())
+    CPU.average(
+        &between_levels::<N>(fraction),
+        &mut [(out.into(), &sources.each_ref().map(|source| (**source).into()))],
+    )
 }

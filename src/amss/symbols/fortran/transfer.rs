@@ -1,18 +1,20 @@
 //! `prolongrestrict_cell.o`, `prolongrestrict_vertex.o`, and the copy of `fmisc.o`.
 
-use std::borrow::Cow;
 use std::ffi::c_int;
+use std::{iter, slice};
 
-use gridgraft_engine::cpu::copy::copy_box;
-use gridgraft_engine::cpu::interpolation::{Region, Source, Target, TransferPlan};
+use gridgraft_engine::Backend;
+use gridgraft_engine::backend::Side;
+use gridgraft_engine::cpu::CPU;
+use gridgraft_engine::grid::{Sampling, Segment};
 use gridgraft_kernels::interpolation::Transfer;
 use gridgraft_kernels::scheme::{Centring, Scheme};
-use gridgraft_runtime::{Result, ensure, entry, entry_or_exit, error, profile, settings};
+use gridgraft_runtime::{Error, Result, ensure, entry, entry_or_exit, error, memory, profile};
 
-use super::arrays::input;
-use super::boxes::{Block, Corners, Pair, Selection};
-use crate::abi::pointers::{array_mut, value};
+use super::boxes::{Block, Corners, Pair};
+use crate::abi::pointers::{array, array_mut, overlap, value};
 use crate::amss::scheme::scheme;
+use crate::amss::symbols::arguments;
 
 /// Interpolates `coarse` to the points of `fine` that lie in the region from `lo` to `hi`.
 ///
@@ -43,7 +45,7 @@ pub unsafe extern "C" fn prolong3_(
         // SAFETY: the caller's contract.
         let (call, signs) = unsafe {
             let blocks = [Block::read("c_", c_lo, c_hi, c_ex)?, Block::read("f_", f_lo, f_hi, f_ex)?];
-            let (region, signs) = (Corners::read("", lo, hi)?, value("SoA", soa.cast())?);
+            let (region, signs) = (Corners::read("", lo, hi)?, arguments::soa(soa)?);
             (Call::read(dimensions, blocks, [2, 1], region, ("coarse", coarse), ("fine", fine))?, signs)
         };
         region = call.interpolate(Transfer::Prolong, signs);
@@ -80,7 +82,7 @@ pub unsafe extern "C" fn restrict3_(
         // SAFETY: the caller's contract.
         let (call, signs) = unsafe {
             let blocks = [Block::read("f_", f_lo, f_hi, f_ex)?, Block::read("c_", c_lo, c_hi, c_ex)?];
-            let (region, signs) = (Corners::read("", lo, hi)?, value("SoA", soa.cast())?);
+            let (region, signs) = (Corners::read("", lo, hi)?, arguments::soa(soa)?);
             (Call::read(dimensions, blocks, [1, 2], region, ("fine", fine), ("coarse", coarse))?, signs)
         };
         call.interpolate(Transfer::Restrict, signs)
@@ -142,15 +144,16 @@ fn refuse_mixed_boundary() -> Result {
 }
 
 /// The checked arguments of a transfer.
-struct Call<'a> {
+struct Call {
     scheme: Scheme,
     pair: Pair,
     region: Corners,
-    source: Cow<'a, [f64]>,
-    target: &'a mut [f64],
+    /// They have been checked, and may overlap.
+    source: *const f64,
+    target: *mut f64,
 }
 
-impl Call<'_> {
+impl Call {
     /// `blocks` and `steps` have the source first.
     #[inline(always)]
     unsafe fn read(
@@ -163,10 +166,10 @@ impl Call<'_> {
     ) -> Result<Self> {
         let (scheme, [source_len, target_len]) = (scheme()?, blocks.map(|block| block.shape.points()));
         // SAFETY: the contract of the exported symbols.
-        let (dimensions, source, target) = unsafe {
-            let dimensions = value("dim", dimensions)?;
-            let source = input(source_name, source, source_len, &[target], target_len)?;
-            (dimensions, source, array_mut(target_name, target, target_len)?)
+        let dimensions = unsafe {
+            array(source_name, source, source_len)?;
+            array_mut(target_name, target, target_len)?;
+            value("dim", dimensions)?
         };
         ensure!(dimensions == 3, "dim is {dimensions}, but must be 3");
         Ok(Self {
@@ -178,39 +181,31 @@ impl Call<'_> {
         })
     }
 
-    /// The targets, unless there are none.
     #[inline(always)]
-    fn select(&self) -> Result<Option<Selection>> {
-        let selection = self.pair.select(&self.region)?;
-        profile::points(selection.count.iter().product());
-        Ok(Some(selection).filter(|selection| !selection.count.contains(&0)))
+    fn copy(&self) -> Result {
+        self.run(Sampling::Copy, [1.0; 3])
     }
 
     #[inline(always)]
-    fn copy(self) -> Result {
-        let Some(Selection { start, offset, count }) = self.select()? else { return Ok(()) };
-        let (from, to) = (self.pair.source.shape, self.pair.target.shape);
-        let inside =
-            |axis: usize| offset[axis] >= 0 && offset[axis] as usize + count[axis] <= from.extents()[axis];
-        if !(0..3).all(inside) {
-            let (region, source) = (self.region, self.pair.source);
-            return Err(error!("lo to hi is {region}, but {source}"));
+    fn interpolate(&self, transfer: Transfer, signs: [f64; 3]) -> Result {
+        self.run(Sampling::Between(transfer, self.scheme.discretisation()), signs)
+    }
+
+    #[inline(always)]
+    fn run(&self, sampling: Sampling, signs: [f64; 3]) -> Result {
+        let (segment, from, to) =
+            (self.pair.select(&self.region)?, self.pair.source.shape, self.pair.target.shape);
+        profile::points(segment.points());
+        if segment.points() == 0 {
+            return Ok(());
         }
-        let source = &self.source[from.index(offset.map(|offset| offset as usize))..];
-        copy_box(settings()?.isa, count, (source, from), (&mut self.target[to.index(start)..], to));
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn interpolate(self, transfer: Transfer, signs: [f64; 3]) -> Result {
-        let Some(Selection { start, offset, count }) = self.select()? else { return Ok(()) };
-        let (from, to) = (self.pair.source.shape, self.pair.target.shape);
-        let plan = TransferPlan::new(transfer, self.scheme, from, Region { first: offset, count })
-            .map_err(|error| error.about(format_args!("lo to hi is {}", self.region)))?;
-        if (transfer, self.scheme.centring) == (Transfer::Prolong, Centring::Vertex) {
+        segment.check(from, sampling).map_err(|error| about(self.region, error))?;
+        if matches!(sampling, Sampling::Between(Transfer::Prolong, _))
+            && self.scheme.centring == Centring::Vertex
+        {
             // A layer that lies on coarse points reads no others, but the host refuses it all the same.
             let clearance = self.scheme.ghost_width - 1;
-            let last = |axis: usize| (offset[axis].unsigned_abs() + count[axis] - 1) / 2;
+            let last = |axis: usize| (segment.from[axis].unsigned_abs() + segment.size[axis] - 1) / 2;
             ensure!(
                 (0..3).all(|axis| last(axis) + clearance < from.extents()[axis]),
                 "lo to hi is {}, but must end {clearance} points below the source's top, and {}",
@@ -218,9 +213,29 @@ impl Call<'_> {
                 self.pair.source
             );
         }
-        let [_, row, plane] = to.strides();
-        let target = Target { values: &mut self.target[to.index(start)..], strides: [row, plane] };
-        plan.apply(settings()?.isa, Source { values: &self.source, shape: from, signs }, target);
-        Ok(())
+        // SAFETY: `read` has checked both. The source's borrow ends before a target that overlaps it is borrowed.
+        let (source, target) = unsafe {
+            ([slice::from_raw_parts(self.source, from.points()).into()], || {
+                [slice::from_raw_parts_mut(self.target, to.points()).into()]
+            })
+        };
+        let (source, segments): (_, &[Segment]) = (Side::Block(from, &source[..]), &[segment]);
+        if !overlap(self.source, from.points(), self.target, to.points()) {
+            return CPU.transfer(sampling, source, Side::Block(to, &mut target()), &[signs], segments);
+        }
+        let mut packed = memory::collect(iter::repeat_n(0.0, segment.points()))?;
+        CPU.transfer(sampling, source, Side::Packed(&mut [(&mut packed[..]).into()]), &[signs], segments)?;
+        CPU.transfer(
+            Sampling::Copy,
+            Side::Packed(&[packed[..].into()]),
+            Side::Block(to, &mut target()),
+            &[],
+            segments,
+        )
     }
+}
+
+#[cold]
+fn about(region: Corners, error: Error) -> Error {
+    error.about(format_args!("lo to hi is {region}"))
 }

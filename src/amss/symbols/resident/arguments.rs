@@ -6,12 +6,14 @@ use std::ptr::NonNull;
 use gridgraft_engine::grid::Shape;
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::scheme::{Centring, Scheme};
+use gridgraft_kernels::system::Signs;
 use gridgraft_runtime::{Result, ensure};
 
 use crate::abi::numbers::within;
-use crate::abi::pointers::{array, check};
+use crate::abi::pointers::{array, check_host};
 use crate::amss::banks::{Key, Tag};
 use crate::amss::scheme::scheme;
+use crate::amss::symbols::arguments;
 
 pub fn tag(block_tag: *mut c_void) -> Tag {
     Tag(block_tag.addr())
@@ -45,7 +47,7 @@ pub unsafe fn key(name: &str, list: *const *mut f64, count: usize, shape: Shape)
     let mut arrays = [None; MAX_FIELDS];
     // SAFETY: the caller's contract.
     for (field, &pointer) in unsafe { array(name, list, count) }?.iter().enumerate() {
-        check(format_args!("{name}[{field}]"), pointer)?;
+        check_host(format_args!("{name}[{field}]"), pointer)?;
         arrays[field] = NonNull::new(pointer);
     }
     // SAFETY: the caller's contract.
@@ -69,7 +71,7 @@ pub unsafe fn subset(name: &str, fields: &[usize], pointers: &[*mut f64], shape:
     let mut arrays = [None; MAX_FIELDS];
     for (n, (&field, &pointer)) in fields.iter().zip(pointers).enumerate() {
         let Some(array) = NonNull::new(pointer) else { continue };
-        check(format_args!("{name}[{n}]"), pointer)?;
+        check_host(format_args!("{name}[{n}]"), pointer)?;
         let earlier = arrays[field].replace(array);
         ensure!(
             earlier.is_none_or(|earlier| earlier == array),
@@ -80,18 +82,18 @@ pub unsafe fn subset(name: &str, fields: &[usize], pointers: &[*mut f64], shape:
     Ok(unsafe { Key::new(arrays, shape) })
 }
 
-/// Reads a value for each of `count` fields. The other fields get `filler`.
+/// Reads the mirror signs of `count` fields, unless `list` is null.
 ///
 /// # Safety
-/// `values` is null or holds `count` of them.
-pub unsafe fn table<T: Copy>(
-    name: &str,
-    values: *const T,
-    count: usize,
-    filler: T,
-) -> Result<[T; MAX_FIELDS]> {
-    let mut table = [filler; MAX_FIELDS];
+/// `list` is null or holds three doubles for each field.
+pub unsafe fn signs<'a>(name: &str, list: *const f64, count: usize) -> Result<Option<&'a [Signs]>> {
+    if list.is_null() {
+        return Ok(None);
+    }
     // SAFETY: the caller's contract.
-    table[..count].copy_from_slice(unsafe { array(name, values, count) }?);
-    Ok(table)
+    let list: &[Signs] = unsafe { array(name, list.cast(), count) }?;
+    for (field, &signs) in list.iter().enumerate() {
+        arguments::signs(format_args!("{name} of field {field}"), signs)?;
+    }
+    Ok(Some(list))
 }

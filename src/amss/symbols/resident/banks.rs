@@ -51,7 +51,8 @@ pub unsafe extern "C" fn bssn_escalar_cuda_upload_resident_state(
     })
 }
 
-/// Brings the arrays of a key up to date. If they have no bank, the current one becomes theirs.
+/// Brings the arrays of a key up to date. Arrays that have never held a state of the block get a copy of the
+/// current bank. No other key's state changes.
 ///
 /// # Safety
 /// `state_host_out` has 24 arrays.
@@ -67,7 +68,8 @@ pub unsafe extern "C" fn bssn_cuda_download_resident_state(
     })
 }
 
-/// Brings the arrays of a key up to date. If they have no bank, the current one becomes theirs.
+/// Brings the arrays of a key up to date. Arrays that have never held a state of the block get a copy of the
+/// current bank. No other key's state changes.
 ///
 /// # Safety
 /// `state_host_out` has 26 arrays.
@@ -83,7 +85,7 @@ pub unsafe extern "C" fn bssn_escalar_cuda_download_resident_state(
     })
 }
 
-/// Brings the arrays of a key up to date, if they have a bank. It is no error if they have none.
+/// Brings the arrays of a key up to date, where they have a bank. It is no error if they have none.
 ///
 /// # Safety
 /// `state_host_out` has 24 arrays.
@@ -103,7 +105,7 @@ pub unsafe extern "C" fn bssn_cuda_download_resident_state_if_present(
     })
 }
 
-/// Brings the arrays of a key up to date, if they have a bank. It is no error if they have none.
+/// Brings the arrays of a key up to date, where they have a bank. It is no error if they have none.
 ///
 /// # Safety
 /// `state_host_out` has `state_count` arrays.
@@ -153,8 +155,8 @@ pub unsafe extern "C" fn bssn_escalar_cuda_keep_only_resident_state(
     })
 }
 
-/// Fills some fields of the bank that has these arrays for them, or else of the current bank. A null array
-/// is skipped.
+/// Uploads some arrays. One that has never held a state of the block fills the current bank's field. A null
+/// array is skipped.
 ///
 /// # Safety
 /// `state_indices` and `state_host_in` have `subset_count` entries.
@@ -173,8 +175,8 @@ pub unsafe extern "C" fn bssn_cuda_upload_state_subset(
     })
 }
 
-/// Brings some arrays up to date from the bank that has them for these fields, or else from the current
-/// bank. A null array is skipped.
+/// Brings some arrays up to date. One that has never held a state of the block gets the current bank's
+/// field. A null array is skipped.
 ///
 /// # Safety
 /// `state_indices` and `state_host_out` have `subset_count` entries.
@@ -189,7 +191,7 @@ pub unsafe extern "C" fn bssn_cuda_download_state_subset(
     // SAFETY: the caller's contract.
     entry("bssn_cuda_download_state_subset", || unsafe {
         let subset = some_fields("state_host_out", state_host_out, subset_count, state_indices, ex)?;
-        subset.map_or(Ok(()), |subset| banks::download_subset(tag(block_tag), &subset))
+        subset.map_or(Ok(()), |subset| banks::download(tag(block_tag), &subset))
     })
 }
 

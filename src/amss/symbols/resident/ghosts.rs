@@ -8,7 +8,7 @@ use gridgraft_runtime::{Result, entry, profile};
 
 use super::arguments::{field, subset, tag};
 use super::segments::{Bank, Memory, Region, Regions};
-use crate::abi::pointers::check;
+use crate::abi::pointers::check_host;
 use crate::amss::banks;
 use crate::amss::banks::Direction;
 use crate::amss::symbols::arguments::shape;
@@ -235,7 +235,7 @@ pub unsafe extern "C" fn bssn_cuda_unpack_state_region_from_host_buffer_for_host
     let region = Regions::One(Region::new([i0, j0, k0], [sx, sy, sz]));
     // SAFETY: the caller's contract.
     entry("bssn_cuda_unpack_state_region_from_host_buffer_for_host_views", || unsafe {
-        check("state_host_key", state_host_key)?;
+        check_host("state_host_key", state_host_key)?;
         bank.unpack(region, Memory::Host(host_buffer))
     })
 }
@@ -454,14 +454,8 @@ unsafe fn copy_region(
     }
     let region = region.check(shape, Sampling::Copy)?;
     profile::points(region.points());
-    check("host_state", host_state)?;
-    // SAFETY: the caller's contract, and the region was checked.
-    unsafe {
-        banks::copy_region(
-            tag(block_tag),
-            subset("host_state", &[field], &[host_state], shape)?,
-            region,
-            direction,
-        )
-    }
+    check_host("host_state", host_state)?;
+    // SAFETY: the caller's contract.
+    let array = unsafe { subset("host_state", &[field], &[host_state], shape) }?;
+    banks::copy_region(tag(block_tag), array, region, direction)
 }

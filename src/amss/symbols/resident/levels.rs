@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 
 use gridgraft_kernels::interpolation::Transfer::{Prolong, Restrict};
-use gridgraft_kernels::interpolation::{QUADRATIC_HALF, QUADRATIC_QUARTER, between_levels};
+use gridgraft_kernels::interpolation::between_levels;
 use gridgraft_runtime::{ensure, entry};
 
 use super::arguments::{field_count, key, tag};
@@ -13,7 +13,7 @@ use crate::abi::numbers::within;
 use crate::amss::banks;
 use crate::amss::symbols::arguments::shape;
 
-/// Restricts the current bank to a region in a device buffer. Every mirror sign is +1.
+/// Restricts the current bank to a region in a device buffer. Each field has its own mirror signs.
 ///
 /// Coarse point i lies at the fine index fi0 + 2i + 1/2.
 ///
@@ -40,7 +40,7 @@ pub unsafe extern "C" fn bssn_cuda_restrict_state_batch_to_device_buffer(
     })
 }
 
-/// Restricts the bank of a key to a region in a device buffer. Null signs are all +1.
+/// Restricts the bank of a key to a region in a device buffer. Null signs mean each field's own.
 ///
 /// Coarse point i lies at the fine index fi0 + 2i + 1/2.
 ///
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn bssn_cuda_restrict_state_batch_to_device_buffer_for_hos
     })
 }
 
-/// Restricts the current bank to segments in a device buffer. Every mirror sign is +1.
+/// Restricts the current bank to segments in a device buffer. Each field has its own mirror signs.
 ///
 /// A row of `segment_meta` is sx, sy, sz, points, offset, fi0, fj0, fk0.
 ///
@@ -93,7 +93,7 @@ pub unsafe extern "C" fn bssn_cuda_restrict_state_segments_to_device_buffer(
     })
 }
 
-/// Restricts the bank of a key to segments in a device buffer. Null signs are all +1.
+/// Restricts the bank of a key to segments in a device buffer. Null signs mean each field's own.
 ///
 /// A row of `segment_meta` is sx, sy, sz, points, offset, fi0, fj0, fk0.
 ///
@@ -119,7 +119,7 @@ pub unsafe extern "C" fn bssn_cuda_restrict_state_segments_to_device_buffer_for_
     })
 }
 
-/// Prolongs the current bank to a region in a device buffer. Every mirror sign is +1.
+/// Prolongs the current bank to a region in a device buffer. Each field has its own mirror signs.
 ///
 /// Fine point i lies at the coarse index (ii0 + i)/2 + 1/4 - lbc_i.
 ///
@@ -149,7 +149,7 @@ pub unsafe extern "C" fn bssn_cuda_prolong_state_batch_to_device_buffer(
     })
 }
 
-/// Prolongs the bank of a key to a region in a device buffer. Null signs are all +1.
+/// Prolongs the bank of a key to a region in a device buffer. Null signs mean each field's own.
 ///
 /// Fine point i lies at the coarse index (ii0 + i)/2 + 1/4 - lbc_i.
 ///
@@ -182,7 +182,7 @@ pub unsafe extern "C" fn bssn_cuda_prolong_state_batch_to_device_buffer_for_host
     })
 }
 
-/// Prolongs the current bank to segments in a device buffer. Every mirror sign is +1.
+/// Prolongs the current bank to segments in a device buffer. Each field has its own mirror signs.
 ///
 /// A row of `segment_meta` is sx, sy, sz, points, offset, ii0, jj0, kk0, lbc_i, lbc_j, lbc_k.
 ///
@@ -205,7 +205,7 @@ pub unsafe extern "C" fn bssn_cuda_prolong_state_segments_to_device_buffer(
     })
 }
 
-/// Prolongs the bank of a key to segments in a device buffer. Null signs are all +1.
+/// Prolongs the bank of a key to segments in a device buffer. Null signs mean each field's own.
 ///
 /// A row of `segment_meta` is sx, sy, sz, points, offset, ii0, jj0, kk0, lbc_i, lbc_j, lbc_k.
 ///
@@ -233,8 +233,8 @@ pub unsafe extern "C" fn bssn_cuda_prolong_state_segments_to_device_buffer_for_h
 
 /// Interpolates two or three banks in time, newest first, into the bank of `dst_host_key`.
 ///
-/// `tindex` 0 is midway between the two newest. With two sources, 1 is three quarters of the way to the
-/// newest, and -1 one quarter. With three sources, both are one quarter.
+/// `tindex` 0 is midway between the two newest. 1 is three quarters of the way to the newest, and -1
+/// one quarter.
 ///
 /// # Safety
 /// Each key that is used has `state_count` arrays.
@@ -257,10 +257,15 @@ pub unsafe extern "C" fn bssn_cuda_prepare_inter_time_level(
         let key = |name, list| key(name, list, count, shape);
         let (newest, older) = (key("src1_host_key", src1_host_key)?, key("src2_host_key", src2_host_key)?);
         let target = key("dst_host_key", dst_host_key)?;
+        let fraction = 0.5 + 0.25 * f64::from(tindex);
         if within("source_count", source_count, 2..=3)? == 2 {
-            return banks::mix(tag, &target, between_levels(0.5 + 0.25 * f64::from(tindex)), [newest, older]);
+            return banks::mix(tag, &target, between_levels(fraction), [newest, older]);
         }
-        let weights = if tindex == 0 { QUADRATIC_HALF } else { QUADRATIC_QUARTER };
-        banks::mix(tag, &target, weights, [newest, older, key("src3_host_key", src3_host_key)?])
+        banks::mix(
+            tag,
+            &target,
+            between_levels(fraction),
+            [newest, older, key("src3_host_key", src3_host_key)?],
+        )
     })
 }

@@ -3,20 +3,21 @@
 use std::ffi::{c_int, c_void};
 use std::ptr;
 
-use gridgraft_engine::bssn::{self, Problem};
-use gridgraft_engine::grid::{Grid, Sampling, Segment};
+use gridgraft_engine::grid::{Chart, Sampling, Segment};
 use gridgraft_kernels::bssn::Matter;
-use gridgraft_kernels::bssn::fields::{MAX_FIELDS, PARITY};
+use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_kernels::interpolation::MAX_NODES;
 use gridgraft_runtime::{Result, ensure, entry, entry_or_exit, error, profile};
 
 use super::arguments::{cell_centred_scheme, field, field_count, key, optional_key, tag};
 use super::segments::Region;
 use crate::abi::numbers::within;
-use crate::abi::pointers::{array, array_mut, check, value};
+use crate::abi::pointers::{array, array_mut, check_host, value};
 use crate::amss::banks;
-use crate::amss::banks::{MAX_SAMPLES, Probe};
-use crate::amss::symbols::arguments::{grid, physics};
+use crate::amss::banks::MAX_SAMPLES;
+use crate::amss::physics::{equations, set_damping};
+use crate::amss::probe::Probe;
+use crate::amss::symbols::arguments::chart;
 
 /// Returns a "device buffer" of `doubles` doubles with any content, or null if there is no room.
 ///
@@ -42,12 +43,12 @@ pub unsafe extern "C" fn gridgraft_buffer_free(buffer: *mut f64) {
 /// Sets the shift's damping eta, in gauges 0 and 1, for every later call of the process. It starts at 2.
 #[unsafe(no_mangle)]
 pub extern "C" fn gridgraft_bssn_set_eta(eta: f64) -> c_int {
-    entry("gridgraft_bssn_set_eta", || bssn::set_damping(eta))
+    entry("gridgraft_bssn_set_eta", || set_damping(eta))
 }
 
 /// Interpolates fields of a bank to some points, with `nodes` nodes along each axis, from 1 to 16.
 ///
-/// A null key means the current bank. The mirror signs are those of `gridgraft/bssn_fields.h`. A point may
+/// A null key means the current bank. Each field has its own mirror signs. A point may
 /// lie up to one spacing beyond the block's outermost points.
 ///
 /// # Safety
@@ -72,11 +73,11 @@ pub unsafe extern "C" fn gridgraft_bssn_interpolate(
 ) -> c_int {
     // SAFETY: the caller's contract.
     entry("gridgraft_bssn_interpolate", || unsafe {
-        let probe = probe_inside(grid(ex, [x, y, z], &symmetry)?, nodes, point_count, points)?;
-        let key = optional_key(state_host_key, self::field_count(state_count)?, probe.grid.shape)?;
+        let probe = probe_inside(chart(ex, [x, y, z], &symmetry)?, nodes, point_count, points)?;
+        let key = optional_key(state_host_key, self::field_count(state_count)?, probe.chart.shape)?;
         let numbers = array("fields", fields, within("field_count", field_count, 1..=MAX_FIELDS)?)?;
-        let signed = |&number| field("an entry of fields", number).map(|field| (field, PARITY[field]));
-        let fields = numbers.iter().map(signed).collect::<Result<Vec<_>>>()?;
+        let fields =
+            numbers.iter().map(|&number| field("an entry of fields", number)).collect::<Result<Vec<_>>>()?;
         if probe.points.is_empty() {
             return Ok(());
         }
@@ -112,14 +113,13 @@ pub unsafe extern "C" fn gridgraft_bssn_psi4(
 ) -> c_int {
     // SAFETY: the caller's contract.
     entry("gridgraft_bssn_psi4", || unsafe {
-        let probe = probe_inside(grid(ex, [x, y, z], &symmetry)?, nodes, point_count, points)?;
-        let key = optional_key(state_host_key, field_count(state_count)?, probe.grid.shape)?;
+        let probe = probe_inside(chart(ex, [x, y, z], &symmetry)?, nodes, point_count, points)?;
+        let key = optional_key(state_host_key, field_count(state_count)?, probe.chart.shape)?;
         if probe.points.is_empty() {
             return Ok(());
         }
         let values = array_mut("values", values.cast(), probe.points.len())?;
-        let problem = Problem { grid: probe.grid, physics: physics(Matter::Vacuum, 0.0)? };
-        banks::psi4(tag(block_tag), key.as_ref(), &problem, &probe, values)
+        banks::psi4(tag(block_tag), key.as_ref(), &equations(Matter::Vacuum, 0.0)?, &probe, values)
     })
 }
 
@@ -151,21 +151,27 @@ pub unsafe extern "C" fn gridgraft_bssn_constraint_norms(
 ) -> c_int {
     // SAFETY: the caller's contract.
     entry("gridgraft_bssn_constraint_norms", || unsafe {
-        let (grid, matter) = (grid(ex, [x, y, z], &symmetry)?, matter_of(state_count, !sources.is_null())?);
-        let bank = optional_key(state_host_key, matter.fields(), grid.shape)?;
+        let (chart, matter) = (chart(ex, [x, y, z], &symmetry)?, matter_of(state_count, !sources.is_null())?);
+        let bank = optional_key(state_host_key, matter.fields(), chart.shape)?;
         let sources = (matter.sources() > 0)
-            .then(|| key("sources", sources, matter.sources(), grid.shape))
+            .then(|| key("sources", sources, matter.sources(), chart.shape))
             .transpose()?;
         let region = if region.is_null() {
-            Segment::whole(grid.shape)
+            Segment::whole(chart.shape)
         } else {
             let [first, size] = value("region", region.cast())?;
-            Region::new(first, size).check(grid.shape, Sampling::Copy)?
+            Region::new(first, size).check(chart.shape, Sampling::Copy)?
         };
-        check("squares", squares).and(check("largest", largest)).and(check("finite", finite))?;
-        let problem = Problem { grid, physics: physics(matter, 0.0)? };
-        let (norms, is_finite) =
-            banks::constraint_norms(tag(block_tag), bank.as_ref(), &problem, sources.as_ref(), &region)?;
+        check_host("squares", squares)
+            .and(check_host("largest", largest))
+            .and(check_host("finite", finite))?;
+        let (norms, is_finite) = banks::constraint_norms(
+            tag(block_tag),
+            [bank.as_ref(), sources.as_ref()],
+            &equations(matter, 0.0)?,
+            chart,
+            &region,
+        )?;
         for (n, norm) in norms.iter().enumerate() {
             (*squares.add(n), *largest.add(n)) = (norm.squares, norm.largest);
         }
@@ -182,14 +188,14 @@ fn matter_of(state_count: c_int, has_sources: bool) -> Result<Matter> {
 
 /// Checks points to interpolate to, and the argument `name` that gives the nodes along each axis.
 pub(super) fn probe<'a>(
-    grid: Grid,
+    chart: Chart,
     name: &str,
     nodes: c_int,
     most: usize,
     points: &'a [[f64; 3]],
 ) -> Result<Probe<'a>> {
     cell_centred_scheme()?;
-    let (nodes, shape) = (within(name, nodes, 1..=most)?, grid.shape);
+    let (nodes, shape) = (within(name, nodes, 1..=most)?, chart.shape);
     ensure!(
         shape.extents().iter().all(|&extent| extent >= nodes),
         "{name} is {nodes}, but ex is only {shape}"
@@ -198,7 +204,7 @@ pub(super) fn probe<'a>(
         ensure!(point.iter().all(|x| x.is_finite()), "point {number} is {point:?}, but must be finite");
     }
     profile::points(points.len());
-    Ok(Probe { grid, nodes, points })
+    Ok(Probe { chart, nodes, points })
 }
 
 /// As [`probe`], for the new symbols, which do not extrapolate far.
@@ -206,7 +212,7 @@ pub(super) fn probe<'a>(
 /// # Safety
 /// `points` is null or holds three doubles for each point.
 unsafe fn probe_inside<'a>(
-    grid: Grid,
+    chart: Chart,
     nodes: c_int,
     point_count: c_int,
     points: *const f64,
@@ -216,6 +222,6 @@ unsafe fn probe_inside<'a>(
         // SAFETY: the caller's contract.
         count => unsafe { array("points", points.cast(), count) }?,
     };
-    let probe = probe(grid, "nodes", nodes, MAX_NODES, points)?;
+    let probe = probe(chart, "nodes", nodes, MAX_NODES, points)?;
     probe.check_inside().map(|()| probe)
 }

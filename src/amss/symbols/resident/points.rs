@@ -3,20 +3,19 @@
 use std::array;
 use std::ffi::{c_int, c_void};
 
-use gridgraft_engine::cpu::HostBuffer;
-use gridgraft_engine::cpu::interpolation::Point;
-use gridgraft_engine::grid::{Grid, Shape, Symmetry};
-use gridgraft_kernels::interpolation::{MAX_NODES, Window};
-use gridgraft_kernels::scheme::Centring;
-use gridgraft_runtime::{Result, ensure, entry, entry_or_exit, profile, settings, threads};
+use gridgraft_engine::cpu::CPU;
+use gridgraft_engine::grid::{Chart, Shape};
+use gridgraft_engine::memory::HostBuffer;
+use gridgraft_runtime::{Result, ensure, entry, entry_or_exit, error, profile};
 
-use super::arguments::{field, subset, tag};
+use super::arguments::{field, signs, subset, tag};
 use super::measure::probe;
 use crate::abi::numbers::within;
-use crate::abi::pointers::{self, array_mut, check, value};
+use crate::abi::pointers::{self, array_mut, check_host, value};
 use crate::amss::banks;
 use crate::amss::banks::{MAX_BLOCKS, MAX_SAMPLES};
-use crate::amss::symbols::arguments::shape;
+use crate::amss::shell::Shell;
+use crate::amss::symbols::arguments::{mirrors, shape};
 
 /// The most nodes along an axis that the legacy symbols take.
 const MAX_ORDN: usize = 8;
@@ -56,14 +55,14 @@ pub unsafe extern "C" fn bssn_cuda_interp_state_point3(
     // SAFETY: the caller's contract.
     entry("bssn_cuda_interp_state_point3", || unsafe {
         ensure!(!block_tag.is_null(), "block_tag is null");
-        let (grid, points) =
-            (uniform_grid(shape(ex)?, [x0, y0, z0], [dx, dy, dz], symmetry)?, [[px, py, pz]]);
-        let probe = probe(grid, "ordn", ordn, MAX_ORDN, &points)?;
+        let (chart, points) =
+            (Chart::new(shape(ex)?, [x0, y0, z0], [dx, dy, dz], mirrors(symmetry)?)?, [[px, py, pz]]);
+        let probe = probe(chart, "ordn", ordn, MAX_ORDN, &points)?;
         let numbers = [field("state0", state0)?, field("state1", state1)?, field("state2", state2)?];
         let arrays: [*mut f64; 3] = value("state_host_key", state_host_key.cast())?;
-        (0..3).try_for_each(|n| check(format_args!("state_host_key[{n}]"), arrays[n]))?;
-        let subset = subset("state_host_key", &numbers, &arrays, grid.shape)?;
-        let signs: [_; 3] = value("soa3", soa3.cast())?;
+        (0..3).try_for_each(|n| check_host(format_args!("state_host_key[{n}]"), arrays[n]))?;
+        let subset = subset("state_host_key", &numbers, &arrays, chart.shape)?;
+        let signs = signs("soa3", soa3, 3)?.ok_or_else(|| error!("soa3 is null"))?;
         let fields: [_; 3] = array::from_fn(|n| (numbers[n], signs[n]));
         banks::peek(tag(block_tag), &subset, &probe, &fields, array_mut("out3", out3, 3)?)
     })
@@ -99,7 +98,7 @@ pub unsafe extern "C" fn bssn_cuda_interp_host_two_fields(
 ) -> c_int {
     // SAFETY: the caller's contract.
     entry("bssn_cuda_interp_host_two_fields", || unsafe {
-        let grid = uniform_grid(shape(ex)?, [x0, y0, z0], [dx, dy, dz], symmetry)?;
+        let chart = Chart::new(shape(ex)?, [x0, y0, z0], [dx, dy, dz], mirrors(symmetry)?)?;
         let count = within("npoints", npoints, 1..=MAX_SAMPLES)?;
         let mut coordinates = HostBuffer::new(3 * count)?;
         let points = coordinates.as_chunks_mut::<3>().0;
@@ -109,21 +108,13 @@ pub unsafe extern "C" fn bssn_cuda_interp_host_two_fields(
                 .zip(pointers::array(name, along, count)?)
                 .for_each(|(point, &x)| point[axis] = x);
         }
-        let [signs0, signs1] = value("soa6", soa6.cast())?;
-        let whole = |name, field| pointers::array(name, field, grid.shape.points());
-        let arrays = [(whole("field0", field0)?, signs0), (whole("field1", field1)?, signs1)];
+        let signs = signs("soa6", soa6, 2)?.ok_or_else(|| error!("soa6 is null"))?;
+        let whole = |name, field| pointers::array(name, field, chart.shape.points());
+        let arrays =
+            [(whole("field0", field0)?.into(), signs[0]), (whole("field1", field1)?.into(), signs[1])];
         let values = array_mut("out_interleaved", out_interleaved, 2 * count)?;
-        probe(grid, "ordn", ordn, MAX_ORDN, points)?.sample_arrays(&arrays, values)
+        probe(chart, "ordn", ordn, MAX_ORDN, points)?.sample(&CPU, &arrays, values)
     })
-}
-
-fn uniform_grid(shape: Shape, origin: [f64; 3], spacing: [f64; 3], symmetry: c_int) -> Result<Grid> {
-    ensure!(origin.iter().all(|x| x.is_finite()), "x0, y0 and z0 are {origin:?}, but must be finite");
-    ensure!(
-        spacing.iter().all(|&h| h.is_normal() && h > 0.0),
-        "dx, dy and dz are {spacing:?}, but must be positive"
-    );
-    Ok(Grid { shape, origin, spacing, symmetry: Symmetry::new(symmetry)? })
 }
 
 /// Does nothing: a shell pack reads the host's arrays where they are, and so needs no cache.
@@ -190,57 +181,4 @@ pub unsafe extern "C" fn bssn_cuda_shell_pack_host_fields(
         profile::points(count);
         shell.pack(variables, array_mut("out", out, count * variables)?)
     })
-}
-
-/// The tables of a shell pack.
-struct Shell<'a> {
-    blocks: Vec<(Shape, Vec<&'a [f64]>)>,
-    nodes: usize,
-    point_block: &'a [c_int],
-    point_dimh: &'a [c_int],
-    point_dumyd: &'a [c_int],
-    point_sind: &'a [[c_int; 3]],
-    point_coef: &'a [f64],
-}
-
-impl Shell<'_> {
-    /// The block of a point, and its nodes there if it has any.
-    fn locate(&self, point: usize) -> Result<(usize, Option<Point>)> {
-        let block = within("point_block", self.point_block[point], 0..=self.blocks.len() - 1)?;
-        let window = |first: c_int, weights: &[f64]| {
-            let mut window =
-                Window { first: first as isize, nodes: weights.len(), weights: [0.0; MAX_NODES] };
-            window.weights[..weights.len()].copy_from_slice(weights);
-            window
-        };
-        let along = |first, set: usize| {
-            window(first, &self.point_coef[(3 * point + set) * self.nodes..][..self.nodes])
-        };
-        let at = |index| window(index, &[1.0]);
-        let [s0, s1, s2] = self.point_sind[point];
-        let windows = match (self.point_dimh[point], self.point_dumyd[point]) {
-            (3, _) => [along(s0, 0), along(s1, 1), along(s2, 2)],
-            (1, 1) => [along(s0, 0), at(s1), at(s2)],
-            (1, 0) => [at(s1), along(s0, 0), at(s2)],
-            _ => return Ok((block, None)),
-        };
-        Ok((block, Some(Point::with_windows(self.blocks[block].0, Centring::Cell, [false; 3], windows)?)))
-    }
-
-    fn pack(&self, variables: usize, out: &mut [f64]) -> Result {
-        const POINTS_A_TASK: usize = 256;
-        for point in 0..self.point_block.len() {
-            self.locate(point).map_err(|error| error.about(format_args!("point {point}")))?;
-        }
-        let isa = settings()?.isa;
-        threads::for_each(out.chunks_mut(POINTS_A_TASK * variables).enumerate(), |(task, out)| {
-            for (point, values) in (task * POINTS_A_TASK..).zip(out.chunks_mut(variables)) {
-                let (block, nodes) = self.locate(point).expect("every point was checked");
-                for (value, array) in values.iter_mut().zip(&self.blocks[block].1) {
-                    *value = nodes.as_ref().map_or(0.0, |nodes| nodes.value(isa, array, [1.0; 3]));
-                }
-            }
-        });
-        Ok(())
-    }
 }

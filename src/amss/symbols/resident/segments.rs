@@ -1,20 +1,20 @@
 //! The two routines behind every symbol that packs, unpacks, restricts or prolongs.
 
+use std::array;
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
-use std::{array, slice};
+use std::ptr::NonNull;
 
 use gridgraft_engine::Backend;
-use gridgraft_engine::cuda::{Address, Place};
-use gridgraft_engine::grid::{Sampling, Segment, Shape};
-use gridgraft_kernels::bssn::fields::MAX_FIELDS;
+use gridgraft_engine::cuda::Place;
+use gridgraft_engine::grid::{Array, ArrayMut, Sampling, Segment, Shape, Space};
 use gridgraft_kernels::interpolation::Transfer;
-use gridgraft_runtime::{Result, ensure, profile};
+use gridgraft_runtime::{Result, ensure, memory, profile};
 
-use super::arguments::{cell_centred_scheme, field, field_count, optional_key, table, tag};
+use super::arguments::{cell_centred_scheme, field, field_count, optional_key, signs, tag};
 use crate::abi::numbers::within;
 use crate::abi::pointers::{self, check};
-use crate::amss::banks::{Buffer, Key, MAX_SEGMENTS, Selection};
+use crate::amss::banks::{Key, MAX_SEGMENTS, Selection};
 use crate::amss::symbols::arguments::shape;
 use crate::amss::{PLACEMENT, banks};
 
@@ -41,7 +41,11 @@ impl Region {
     }
 
     pub fn check(self, shape: Shape, sampling: Sampling) -> Result<Segment> {
-        Segment::new(shape, sampling, self.first, self.size)
+        let Self { first, size } = self;
+        ensure!(!self.is_empty(), "the region's size is {size:?}, but must be positive");
+        let segment =
+            Segment { from: first, to: first.map(isize::unsigned_abs), size: size.map(|n| n as usize) };
+        segment.check(shape, sampling).map(|()| segment)
     }
 }
 
@@ -55,27 +59,33 @@ pub enum Regions {
 }
 
 impl Regions {
-    /// The checked segments. Empty ones are left out, but a lone region to interpolate to may not be empty.
+    /// The checked segments, and their offsets in the buffer. Empty ones are left out, but a lone region to interpolate to may not be empty.
     ///
     /// # Safety
     /// A table is null or has that many rows.
-    unsafe fn read(self, shape: Shape, sampling: Sampling) -> Result<Vec<Segment>> {
+    unsafe fn read(self, shape: Shape, sampling: Sampling) -> Result<(Vec<Segment>, Vec<usize>)> {
         let (count, meta) = match self {
-            Self::One(region) if region.is_empty() && sampling == Sampling::Copy => return Ok(Vec::new()),
-            Self::One(region) => return Ok(vec![region.check(shape, sampling)?]),
-            Self::Table(..=0, _) => return Ok(Vec::new()),
+            Self::One(region) if region.is_empty() && sampling == Sampling::Copy => {
+                return Ok(Default::default());
+            }
+            Self::One(region) => return Ok((vec![region.check(shape, sampling)?], vec![0])),
+            Self::Table(..=0, _) => return Ok(Default::default()),
             Self::Table(count, meta) => (within("segment_count", count, 0..=MAX_SEGMENTS)?, meta),
         };
         let width = if matches!(sampling, Sampling::Between(Transfer::Prolong, _)) { 11 } else { 8 };
         // SAFETY: the caller's contract.
         let rows = unsafe { pointers::array("segment_meta", meta, count * width) }?.chunks(width).enumerate();
-        let read =
-            |(n, row)| read_row(row, shape, sampling).map_err(|e| e.about(format_args!("segment {n}")));
-        rows.map(read).filter_map(Result::transpose).collect()
+        let mut lists = (memory::with_capacity(count)?, memory::with_capacity(count)?);
+        for (n, row) in rows {
+            lists.extend(
+                read_row(row, shape, sampling).map_err(|error| error.about(format_args!("segment {n}")))?,
+            );
+        }
+        Ok(lists)
     }
 }
 
-fn read_row(row: &[c_int], shape: Shape, sampling: Sampling) -> Result<Option<Segment>> {
+fn read_row(row: &[c_int], shape: Shape, sampling: Sampling) -> Result<Option<(Segment, usize)>> {
     let triple = |at: usize| [row[at], row[at + 1], row[at + 2]];
     let (region, points, offset) = match sampling {
         Sampling::Copy => (Region::new(triple(0), triple(3)), row[6], row[7]),
@@ -87,26 +97,23 @@ fn read_row(row: &[c_int], shape: Shape, sampling: Sampling) -> Result<Option<Se
     if region.is_empty() {
         return Ok(None);
     }
-    let mut segment = region.check(shape, sampling)?;
+    let segment = region.check(shape, sampling)?;
     let (size, expected) = (region.size, segment.points());
     ensure!(
         usize::try_from(points) == Ok(expected),
         "points is {points}, but the size {size:?} has {expected}"
     );
-    segment.offset = within("offset", offset, 0..=c_int::MAX as usize)?;
-    Ok(Some(segment))
+    Ok(Some((segment, within("offset", offset, 0..=c_int::MAX as usize)?)))
 }
 
 /// Refuses segments that would be written to the same part of the buffer.
-fn check_apart(segments: &[Segment], fields: usize) -> Result {
-    let precedes = |a: &Segment, b: &Segment| a.offset + fields * a.points() <= b.offset;
-    if !segments.is_sorted_by(precedes) {
-        let mut sorted = segments.to_vec();
-        sorted.sort_by_key(|segment| segment.offset);
-        for pair in sorted.windows(2) {
-            let (first, second) = (pair[0].offset, pair[1].offset);
-            ensure!(precedes(&pair[0], &pair[1]), "the segments at the offsets {first} and {second} overlap");
-        }
+fn check_apart(selection: &Selection, offsets: &[usize]) -> Result {
+    let spans = selection.segments.iter().zip(offsets);
+    let spans = spans.map(|(segment, &offset)| (offset, offset + selection.fields.len() * segment.points()));
+    let mut sorted = memory::collect(spans)?;
+    sorted.sort_unstable();
+    for (&(first, end), &(second, _)) in sorted.iter().zip(&sorted[1..]) {
+        ensure!(end <= second, "the segments at the offsets {first} and {second} overlap");
     }
     Ok(())
 }
@@ -121,22 +128,26 @@ pub enum Memory {
 }
 
 impl Memory {
-    /// Finds out where it is. `piece` borrows a part of one that the CPU can use.
-    fn locate<P>(self, of: &Selection, piece: impl Fn(*mut f64, usize) -> P) -> Result<Buffer<P>> {
+    /// Finds out where it is, and gives `piece` of the part at each offset.
+    fn pieces<P>(
+        self,
+        of: &Selection,
+        offsets: &[usize],
+        piece: impl Fn(Space, NonNull<f64>, usize) -> P,
+    ) -> Result<Vec<P>> {
         let (Self::Host(pointer) | Self::Device(pointer)) = self;
         let is_queued = matches!(self, Self::Device(_));
         check(if is_queued { "device_buffer" } else { "host_buffer" }, pointer)?;
-        let address = pointer.addr() as Address;
-        match (Place::of(pointer)?, PLACEMENT.backend()?) {
-            (Place::Device(device), _) => return Ok(Buffer::Device(device, address)),
-            (Place::Managed(_), Backend::Cuda(device)) if is_queued => {
-                return Ok(Buffer::Device(device, address));
-            }
-            (Place::Managed(device), _) => device.finish()?,
-            (Place::Host, _) => {}
-        }
-        let piece = |s: &Segment| piece(pointer.wrapping_add(s.offset), of.fields.len() * s.points());
-        Ok(Buffer::Host(of.segments.iter().map(piece).collect()))
+        let space = match (Place::of(pointer)?, PLACEMENT.device()?) {
+            (Place::Device(device), _) => device.space(),
+            (Place::Managed(_), Some(device)) if is_queued => device.space(),
+            (Place::Managed(device), _) => device.finish().map(|()| Space::Host)?,
+            (Place::Host, _) => Space::Host,
+        };
+        memory::collect(of.segments.iter().zip(offsets).map(|(segment, &offset)| {
+            let start = NonNull::new(pointer.wrapping_add(offset)).expect("the pointer was checked");
+            piece(space, start, of.fields.len() * segment.points())
+        }))
     }
 }
 
@@ -173,7 +184,7 @@ impl Bank {
         &self,
         regions: Regions,
         sampling: Sampling,
-        work: impl FnOnce(&Selection) -> Result,
+        work: impl FnOnce(&Selection, &[usize]) -> Result,
     ) -> Result {
         let count = field_count(self.state_count)?;
         let fields: Range<usize> = match self.state_index {
@@ -183,13 +194,16 @@ impl Bank {
         // SAFETY: the caller's contract.
         let shape = unsafe { shape(self.ex) }?;
         // SAFETY: as above.
-        let (segments, key): (_, Option<Key>) =
+        let ((segments, offsets), key): (_, Option<Key>) =
             unsafe { (regions.read(shape, sampling)?, optional_key(self.key, count, shape)?) };
         profile::points(segments.iter().map(Segment::points).sum());
         if segments.is_empty() {
             return Ok(());
         }
-        work(&Selection { tag: tag(self.block_tag), shape, key: key.as_ref(), fields, segments: &segments })
+        work(
+            &Selection { tag: tag(self.block_tag), shape, key: key.as_ref(), fields, segments: &segments },
+            &offsets,
+        )
     }
 
     /// # Safety
@@ -197,16 +211,11 @@ impl Bank {
     unsafe fn gather(&self, regions: Regions, sampling: Sampling, soa: *const f64, buffer: Memory) -> Result {
         // SAFETY: the caller's contract. The segments were checked with this sampling, and lie apart.
         unsafe {
-            self.select(regions, sampling, |selection| {
-                let (count, even) = (selection.fields.len(), [1.0; 3]);
-                check_apart(selection.segments, count)?;
-                let signs = if soa.is_null() {
-                    [even; MAX_FIELDS]
-                } else {
-                    table("state_soa", soa.cast(), count, even)?
-                };
-                let buffer = buffer.locate(selection, |start, len| slice::from_raw_parts_mut(start, len))?;
-                banks::gather(selection, sampling, &signs, buffer)
+            self.select(regions, sampling, |selection, offsets| {
+                check_apart(selection, offsets)?;
+                let pieces = buffer
+                    .pieces(selection, offsets, |space, start, len| ArrayMut::new(space, start, len))?;
+                banks::gather(selection, sampling, signs("state_soa", soa, selection.fields.len())?, pieces)
             })
         }
     }
@@ -220,7 +229,7 @@ impl Bank {
         unsafe { self.gather(regions, Sampling::Copy, std::ptr::null(), buffer) }
     }
 
-    /// Interpolates to regions of the next level, in a device buffer. A null `soa` makes every sign +1.
+    /// Interpolates to regions of the next level, in a device buffer. A null `soa` means each field's own signs.
     ///
     /// # Safety
     /// As for [`Bank::gather`]. `soa` is null or has three signs for each field.
@@ -231,7 +240,7 @@ impl Bank {
         soa: *const f64,
         buffer: *mut f64,
     ) -> Result {
-        let sampling = Sampling::Between(transfer, cell_centred_scheme()?);
+        let sampling = Sampling::Between(transfer, cell_centred_scheme()?.discretisation());
         // SAFETY: the caller's contract.
         unsafe { self.gather(regions, sampling, soa, Memory::Device(buffer)) }
     }
@@ -243,9 +252,11 @@ impl Bank {
     pub unsafe fn unpack(&self, regions: Regions, buffer: Memory) -> Result {
         // SAFETY: the caller's contract. The segments were checked as copies.
         unsafe {
-            self.select(regions, Sampling::Copy, |selection| {
-                let buffer = buffer.locate(selection, |start, len| slice::from_raw_parts(start, len))?;
-                banks::scatter(selection, buffer)
+            self.select(regions, Sampling::Copy, |selection, offsets| {
+                banks::scatter(
+                    selection,
+                    buffer.pieces(selection, offsets, |space, start, len| Array::new(space, start, len))?,
+                )
             })
         }
     }

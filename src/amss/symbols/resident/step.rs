@@ -2,23 +2,23 @@
 
 use std::ffi::{c_int, c_void};
 
-use gridgraft_engine::bssn::{Problem, Radiation};
 use gridgraft_engine::grid::Faces;
 use gridgraft_kernels::bssn::Matter;
-use gridgraft_kernels::bssn::pointwise::STAGES;
+use gridgraft_kernels::pointwise::STAGES;
 use gridgraft_runtime::{Result, ensure, entry};
 
-use super::arguments::{key, table, tag};
+use super::arguments::{key, signs, tag};
 use crate::abi::numbers::within;
-use crate::abi::pointers::value;
+use crate::abi::pointers::{array, finite, value};
 use crate::amss::banks;
 use crate::amss::banks::Substep;
-use crate::amss::symbols::arguments::{grid, physics, shape};
+use crate::amss::physics::equations;
+use crate::amss::symbols::arguments::{chart, faces, shape};
 
 /// The Hamiltonian constraint, three of momentum and three of Gamma.
 const CONSTRAINTS: usize = 7;
 
-/// Runs stage `rk4`, from 0 to 3, of a classical Runge-Kutta step of length `dt`.
+/// Runs stage `rk4`, from 0 to 3, of a classical Runge-Kutta step of length `dt`. Stages come in order.
 ///
 /// In order: the algebraic constraints on the input, if `apply_enforce_ga`; the right-hand side, with
 /// dissipation `eps`; the radiative boundary on the faces that touch `bbox`, if `apply_bam_bc`; the update;
@@ -29,7 +29,7 @@ const CONSTRAINTS: usize = 7;
 ///
 /// # Safety
 /// Each state has 24 arrays. Unless `use_zero_matter`, `matter_host` has 10: rho, S_i and S_ij. `propspeed`
-/// has a speed for each field, and `soa_flat` three mirror signs. `bbox` has the lower corner and then the
+/// has a speed for each field, and `soa_flat` three mirror signs, or is null for each field's own. `bbox` has the lower corner and then the
 /// upper. `x`, `y` and `z` have the coordinates along each axis.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bssn_cuda_rk4_substep(
@@ -179,23 +179,20 @@ unsafe fn substep(
 ) -> Result {
     // SAFETY: the caller's contract.
     let substep = unsafe {
-        let (grid, level) = (grid(ex, axes, symmetry)?, value("Lev", lev)?);
-        let (count, shape) = (matter.fields(), grid.shape);
-        let faces = || value("bbox", bbox.cast()).map(|bounds| grid.faces_on(bounds));
-        let radiation = || {
-            let (speed, parity) = (
-                table("propspeed", propspeed, count, 0.0)?,
-                table("soa_flat", soa_flat.cast(), count, [1.0; 3])?,
-            );
-            faces().map(|faces| Radiation { faces, speed, parity })
-        };
+        let (chart, level) = (chart(ex, axes, symmetry)?, value("Lev", lev)?);
+        let (count, shape) = (matter.fields(), chart.shape);
+        let faces = || faces(&chart, "bbox", value("bbox", bbox.cast())?);
+        let (radiates, mut equations) =
+            (value("apply_bam_bc", apply_bam_bc)? != 0, equations(matter, finite("eps", eps)?)?);
+        signs("soa_flat", soa_flat, count)?.inspect(|signs| equations.signs.copy_from_slice(signs));
         let sources_name = if matter == Matter::Maxwell { "source_host" } else { "matter_host" };
         Substep {
             stage: within("RK4", value("RK4", rk4)?, 0..=STAGES.len() - 1)?,
-            dt: value("dT", dt)?,
+            dt: finite("dT", dt)?,
             chi_floor: value("chitiny", chitiny)?,
             level,
-            radiation: (value("apply_bam_bc", apply_bam_bc)? != 0).then(radiation).transpose()?,
+            radiative: if radiates { faces()? } else { Faces::default() },
+            speeds: if radiates { array("propspeed", propspeed, count)?.to_vec() } else { vec![] },
             frozen: if level > 0 { faces()? } else { Faces::default() },
             enforce: value("apply_enforce_ga", apply_enforce_ga)? != 0,
             constraints: value("co", co)? == 0,
@@ -205,15 +202,19 @@ unsafe fn substep(
             sources: (matter.sources() > 0)
                 .then(|| key(sources_name, sources, matter.sources(), shape))
                 .transpose()?,
-            problem: Problem { grid, physics: physics(matter, value("eps", eps)?)? },
+            matter,
+            equations,
+            chart,
         }
     };
-    ensure!(substep.dt.is_finite(), "dT is {}, but must be finite", substep.dt);
+    let speeds = &substep.speeds;
+    ensure!(speeds.iter().all(|speed| speed.is_finite()), "propspeed is {speeds:?}, but must be finite");
     ensure!(!substep.chi_floor.is_nan(), "chitiny is NaN, but must be a number");
     substep.run(tag(block_tag))
 }
 
-/// Gives the constraints of this thread's latest call with `co` = 0, or else of the process's latest.
+/// Gives the constraints of the latest call with `co` = 0. If this thread has made such a call since its last
+/// download, they are the latest of that call's block.
 ///
 /// They are the Hamiltonian constraint, three of momentum and three of Gamma.
 ///
@@ -250,10 +251,9 @@ pub unsafe extern "C" fn bssn_escalar_cuda_compute_constraints(
 ) -> c_int {
     // SAFETY: the caller's contract.
     entry("bssn_escalar_cuda_compute_constraints", || unsafe {
-        let grid = grid(ex, [x, y, z], symmetry)?;
-        let state = key("state_host_in", state_host_in, Matter::Scalar.fields(), grid.shape)?;
-        let outputs = key("constraint_host_out", constraint_host_out, CONSTRAINTS + 1, grid.shape)?;
-        let physics = physics(Matter::Scalar, value("eps", eps)?)?;
-        banks::compute_constraints(Problem { grid, physics }, &state, outputs)
+        let chart = chart(ex, [x, y, z], symmetry)?;
+        let state = key("state_host_in", state_host_in, Matter::Scalar.fields(), chart.shape)?;
+        let outputs = key("constraint_host_out", constraint_host_out, CONSTRAINTS + 1, chart.shape)?;
+        banks::compute_constraints(equations(Matter::Scalar, finite("eps", eps)?)?, chart, &state, outputs)
     })
 }

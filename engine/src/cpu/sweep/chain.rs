@@ -1,0 +1,101 @@
+//! Runs a chain of steps on a row of points.
+
+use std::array;
+
+use gridgraft_kernels::system::{Slot, Step};
+use gridgraft_simd::steps::{PrefetchQueue, RUN, Routine, Run};
+use gridgraft_simd::{Isa, dispatch};
+
+use super::march::Sweep;
+use super::row::{NO_TERM, Row, Sizes, Workspace};
+use super::stencils::{Stencils, Wanted};
+use super::tile::copy_row;
+use crate::backend::{Equations, Inputs};
+use crate::grid::Chart;
+
+/// Some steps on a block, and the derivatives that they need.
+pub struct Chain<'a> {
+    isa: Isa,
+    equations: &'a Equations,
+    chart: &'a Chart,
+    pub state: Vec<&'a [f64]>,
+    sources: Vec<&'a [f64]>,
+    stencils: Stencils,
+    routines: Vec<&'static Routine>,
+    needs_position: bool,
+    locals: usize,
+}
+
+impl<'a> Chain<'a> {
+    /// A chain of `steps`. The transport is worked out too, for the rates among `results`.
+    pub fn new(
+        isa: Isa,
+        equations: &'a Equations,
+        inputs: &'a Inputs,
+        steps: &[Step],
+        results: &[Slot],
+    ) -> Self {
+        let (system, chart) = (equations.system, &inputs.chart);
+        let routines = Vec::from_iter(steps.iter().map(|&step| Routine::of(step)));
+        let transport = |field| Wanted { transport: system.transports(field, results), ..Wanted::default() };
+        let mut wanted = Vec::from_iter((0..system.fields.len()).map(transport));
+        let (mut needs_position, mut locals) = (false, 0);
+        for &slot in routines.iter().flat_map(|routine| routine.reads.iter().chain(routine.writes)) {
+            match slot {
+                Slot::First(field, _) => wanted[field].first = true,
+                Slot::Second(field, _) => wanted[field].second = true,
+                Slot::Position(_) => needs_position = true,
+                Slot::Local(n) => locals = locals.max(n + 1),
+                _ => {}
+            }
+        }
+        let ghost_width = equations.discretisation.ghost_width;
+        let stencils = Stencils::new(chart, ghost_width, wanted, equations.dissipation.max(0.0));
+        let [state, sources] = [(&inputs.state, system.fields.len()), (&inputs.sources, system.sources)]
+            .map(|(view, count)| view[..count].iter().map(|array| array.host()).collect());
+        Self { isa, equations, chart, state, sources, stencils, routines, needs_position, locals }
+    }
+
+    /// The sweep over the block, for a visitor that reads `read_late` after the steps.
+    pub fn sweep(&'a self, read_late: &'a [&'a [f64]]) -> Sweep<'a> {
+        Sweep {
+            isa: self.isa,
+            discretisation: self.equations.discretisation,
+            chart: self.chart,
+            fields: &self.state,
+            signs: &self.equations.signs,
+            parameters: &self.equations.parameters,
+            sizes: Sizes { fields: self.state.len(), sources: self.sources.len(), locals: self.locals },
+            read_early: &self.sources,
+            read_late,
+        }
+    }
+
+    /// Fills the workspace's slots along `row`.
+    pub fn evaluate(&self, row: &Row, workspace: &mut Workspace) {
+        let velocity =
+            self.equations.system.velocity.map(|first| array::from_fn(|axis| row.values(first + axis)));
+        self.stencils.apply(self.isa, row, velocity, workspace);
+        let values = &mut workspace.values;
+        dispatch!(self.isa, |simd| {
+            for (n, source) in self.sources.iter().enumerate() {
+                copy_row(simd, values.strip_mut(Slot::Source(n)), &source[row.points.clone()], 1.0);
+            }
+            for axis in (0..3).filter(|_| self.needs_position) {
+                let strip = &mut values.strip_mut(Slot::Position(axis))[..RUN * row.plans.len()];
+                for (x, value) in strip.iter_mut().enumerate() {
+                    *value = self.chart.coordinate(axis, row.start[axis] + if axis == 0 { x } else { 0 });
+                }
+            }
+        });
+        // A step takes the whole row, so that its code stays in the cache of decoded instructions.
+        let mut queue = PrefetchQueue(row.prefetches);
+        self.routines.iter().for_each(|routine| routine.run(self.isa, values, row.points.len(), &mut queue));
+        queue.finish();
+        for (transport, wanted) in workspace.transport.iter_mut().zip(&self.stencils.wanted) {
+            if !wanted.transport {
+                transport.fill(Run([NO_TERM; RUN]));
+            }
+        }
+    }
+}

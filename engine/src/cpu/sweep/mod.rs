@@ -1,0 +1,46 @@
+//! A system's equations on the CPU.
+//!
+//! A sweep copies each part of a block into a padded tile. Along each row, small stencil
+//! loops fill the slots of values and derivatives, and the printed steps then work on the slots.
+
+mod chain;
+mod differences;
+mod line;
+mod march;
+mod outputs;
+mod plans;
+mod prefetch;
+mod row;
+mod scratch;
+mod stage;
+mod stencils;
+mod tasks;
+mod tile;
+
+use gridgraft_kernels::system::{Output, Step};
+use gridgraft_runtime::Result;
+use gridgraft_simd::{Isa, dispatch};
+
+use self::chain::Chain;
+
+pub use self::differences::Differences;
+pub use self::stage::stage;
+use crate::backend::{Equations, Evaluation};
+use crate::grid::ArrayMut;
+
+/// See [`crate::Backend::evaluate`]. One sweep gives all the outputs, and runs a step that they share once.
+pub fn evaluate(isa: Isa, equations: &Equations, outputs: &[&Output], block: &mut Evaluation) -> Result {
+    let mut steps = Vec::<Step>::new();
+    for step in outputs.iter().flat_map(|output| &output.steps) {
+        if steps.iter().all(|earlier| earlier.name != step.name) {
+            steps.push(*step);
+        }
+    }
+    let slots = Vec::from_iter(outputs.iter().flat_map(|output| output.slots.iter().copied()));
+    let chain = Chain::new(isa, equations, &block.inputs, &steps, &slots);
+    let results = block.results.iter_mut().map(ArrayMut::host).collect();
+    chain.sweep(&[]).run(vec![], results, |row, workspace, outputs| {
+        chain.evaluate(row, workspace);
+        dispatch!(isa, |simd| outputs.write(simd, workspace, &slots));
+    })
+}

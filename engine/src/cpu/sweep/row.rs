@@ -1,0 +1,103 @@
+//! What a sweep hands to its visitor.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable, cast_slice};
+use gridgraft_kernels::stencil::TAPS;
+use gridgraft_simd::Simd;
+use gridgraft_simd::steps::{Plan, RUN, RUNS, Run, Strip, Values, lanes};
+
+use super::line::{load, store};
+use super::tile::{FIELD, PLANE_FIELDS, Plane};
+
+/// Adding this changes no number, not even the sign of a zero.
+pub const NO_TERM: f64 = -0.0;
+
+/// Up to [`super::tile::LENGTH`] consecutive points along x.
+pub struct Row<'a> {
+    /// The indices of the first point.
+    pub start: [usize; 3],
+    /// Where the points are in an array of the block.
+    pub points: Range<usize>,
+    /// For each group of fields, the planes of the tile from the lowest that a stencil reads to the highest.
+    pub planes: &'a [[&'a Plane; TAPS]],
+    /// Which of them the row lies in.
+    pub plane: usize,
+    /// The row's number within the tile.
+    pub j: usize,
+    /// The distance from one field to the next within the tile.
+    pub pitch: usize,
+    /// The plan of each run.
+    pub plans: &'a [&'a Plan],
+    /// Whether it lies on a top face, where no stencil has any weight.
+    pub on_top: bool,
+    /// The cache lines to fetch while the row is worked on.
+    pub prefetches: &'a [*const f64],
+}
+
+impl<'a> Row<'a> {
+    /// The values of one of the tile's fields.
+    #[inline(always)]
+    pub fn values(&self, field: usize) -> &'a [f64] {
+        &self.padded(field)[..self.points.len()]
+    }
+
+    /// The same, with all that follows them in the tile.
+    #[inline(always)]
+    pub fn padded(&self, field: usize) -> &'a [f64] {
+        &self.planes[field / PLANE_FIELDS][self.plane].0[Plane::at(self.j, field, self.pitch)..]
+    }
+}
+
+/// How many values of each kind a workspace has.
+#[derive(Clone, Copy)]
+pub struct Sizes {
+    pub fields: usize,
+    pub sources: usize,
+    pub locals: usize,
+}
+
+/// A thread's values along a row.
+pub struct Workspace<'a> {
+    /// The slots.
+    pub values: Values<'a>,
+    /// Each field's advection and dissipation.
+    pub transport: &'a mut [Strip],
+    pub shared: &'a mut Shared,
+}
+
+/// What the stencils of all fields use.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Shared {
+    /// The weights of the transport, for each run, axis and tap.
+    pub merged: [[[Run; TAPS]; 3]; RUNS],
+    /// The inner derivatives of the field at hand, along y and z, laid out as a row of a tile.
+    pub inner: [[f64; FIELD]; 3],
+}
+
+impl Workspace<'_> {
+    /// The two terms of the rate of `field`: the algebra's, and the transport.
+    #[inline(always)]
+    pub fn rate(&self, field: usize) -> [&[f64]; 2] {
+        [cast_slice(&self.values.rates[field]), cast_slice(&self.transport[field])]
+    }
+
+    /// Replaces both terms at `x` along the row.
+    #[inline(always)]
+    pub fn set_rate(&mut self, field: usize, x: usize, rate: f64) {
+        self.values.rates[field][x / RUN].0[x % RUN] = rate;
+        self.transport[field][x / RUN].0[x % RUN] = NO_TERM;
+    }
+
+    /// Adds a field's transport to the slot of its rate, for the first `len` points.
+    #[inline(always)]
+    pub fn add_transport<S: Simd>(&mut self, simd: S, field: usize, len: usize) {
+        let (rate, transport) = (&mut self.values.rates[field], &self.transport[field]);
+        for run in 0..len.div_ceil(RUN).min(RUNS) {
+            for lane in lanes::<S>() {
+                store(load(simd, &rate[run], lane) + load(simd, &transport[run], lane), &mut rate[run], lane);
+            }
+        }
+    }
+}

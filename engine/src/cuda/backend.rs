@@ -1,0 +1,130 @@
+//! A GPU as a back end.
+
+use std::ptr::{self, NonNull};
+
+use gridgraft_kernels::pointwise::RungeKutta;
+use gridgraft_kernels::scheme::{Centring, Discretisation};
+use gridgraft_kernels::system::{Output, Signs};
+use gridgraft_runtime::Result;
+
+use super::{Device, DeviceBuffer, Program, boundary, measure, pointwise, segments, sweep};
+use crate::backend::{Backend, Equations, Evaluation, Side, Stage, StageBlock, Update, Wave};
+use crate::grid::{Array, ArrayMut, Chart, Faces, Norm, Point, Sampling, Segment, Shape, Space, ViewMut};
+use crate::memory::{Allocation, Buffer};
+
+/// The programs of every operation that does not depend on a system.
+pub fn programs(discretisation: Discretisation) -> Vec<Program> {
+    vec![
+        boundary::program(),
+        measure::program(),
+        pointwise::program(),
+        segments::program(None),
+        segments::program(Some(discretisation)),
+    ]
+}
+
+// SAFETY: the driver's memory is the buffer's until the drop, and a kernel may read whatever it holds.
+unsafe impl Allocation for DeviceBuffer {
+    fn array(&mut self) -> ArrayMut<'_> {
+        let start = NonNull::new(ptr::with_exposed_provenance_mut(self.address() as usize));
+        // SAFETY: as above.
+        unsafe {
+            ArrayMut::new(self.device().space(), start.expect("memory has an address"), self.bytes() / 8)
+        }
+    }
+}
+
+impl Backend for Device {
+    fn space(&self) -> Space {
+        Space::Device(self.ordinal as u32)
+    }
+
+    fn name(&self) -> String {
+        format!("cuda ({self})")
+    }
+
+    fn allocate(&'static self, len: usize, count: usize) -> Result<Vec<Buffer>> {
+        // The arrays are aligned, and do not share the cache's sets.
+        let stride = len.next_multiple_of(32) | 32;
+        self.pool.take([len, stride], count, |doubles| DeviceBuffer::new(self, doubles.saturating_mul(8)))
+    }
+
+    fn trim(&self) {
+        self.pool.trim();
+    }
+
+    fn copy_in(&'static self, arrays: Vec<(ArrayMut, &[f64])>) -> Result {
+        let pairs = arrays.into_iter().map(|(mut to, from)| (from, to.address(self.space(), from.len())));
+        // SAFETY: `address` checks that each range is the array.
+        unsafe { self.upload(pairs) }
+    }
+
+    fn copy_out(&'static self, arrays: Vec<(&mut [f64], Array)>) -> Result {
+        let pairs = arrays.into_iter().map(|(to, from)| (from.address(self.space(), to.len()), to));
+        // SAFETY: as above.
+        unsafe { self.download(pairs.map(|(from, to)| (to, from))) }
+    }
+
+    fn stage(&'static self, equations: &Equations, stage: &Stage, blocks: &mut [StageBlock]) -> Result {
+        sweep::stage(self, equations, stage, blocks)
+    }
+
+    fn evaluate(
+        &'static self,
+        equations: &Equations,
+        outputs: &[&Output],
+        blocks: &mut [Evaluation],
+    ) -> Result {
+        sweep::evaluate(self, equations, outputs, blocks)
+    }
+
+    fn radiate(
+        &'static self,
+        chart: &Chart,
+        centring: Centring,
+        faces: Faces,
+        waves: &mut [(Wave, ArrayMut)],
+    ) -> Result {
+        boundary::radiate(self, chart, centring, faces, waves)
+    }
+
+    fn update(&'static self, stage: RungeKutta, dt: f64, fields: &mut [Update]) -> Result {
+        pointwise::update(self, stage, dt, fields)
+    }
+
+    fn raise(&'static self, floor: f64, fields: &mut [ArrayMut]) -> Result {
+        pointwise::raise(self, floor, fields)
+    }
+
+    fn enforce(&'static self, blocks: &mut [ViewMut]) -> Result {
+        pointwise::enforce(self, blocks)
+    }
+
+    fn average(&'static self, weights: &[f64], fields: &mut [(ArrayMut, &[Array])]) -> Result {
+        pointwise::average(self, weights, fields)
+    }
+
+    fn transfer(
+        &'static self,
+        sampling: Sampling,
+        source: Side<&[Array]>,
+        target: Side<&mut [ArrayMut]>,
+        signs: &[Signs],
+        segments: &[Segment],
+    ) -> Result {
+        segments::transfer(self, sampling, source, target, signs, segments)
+    }
+
+    fn interpolate(
+        &'static self,
+        fields: &[(Array, Signs)],
+        locate: &(dyn Fn(usize) -> Point + Sync),
+        values: &mut [f64],
+    ) -> Result {
+        measure::interpolate(self, fields, locate, values)
+    }
+
+    fn norms(&'static self, shape: Shape, fields: &[Array], region: &Segment) -> Result<Vec<Norm>> {
+        measure::norms(self, shape, fields, region)
+    }
+}

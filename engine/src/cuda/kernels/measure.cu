@@ -1,0 +1,75 @@
+// Norms, and values at points.
+//
+// measure.rs defines the constants in capitals, and mirrors the structs.
+
+struct Reduction {
+    const double* corners[FIELDS];  // of the box, in each field
+    double2* partial;               // the sum of squares and the largest value, for each field and block
+    unsigned extent[3];
+    unsigned size[3];
+};
+
+__device__ __forceinline__ double2 join(double2 a, double2 b) {
+    return {a.x + b.x, a.y > b.y || a.y != a.y ? a.y : b.y};
+}
+
+// Each thread takes fixed points and the block joins them as a fixed tree, so the sums repeat exactly.
+extern "C" __global__ void __launch_bounds__(THREADS) reduce(const __grid_constant__ Reduction job) {
+    __shared__ double2 norms[THREADS];
+    const double* const field = job.corners[blockIdx.y];
+    const unsigned sx = job.size[0], sy = job.size[1], points = sx * sy * job.size[2];
+    double2 norm = {0.0, 0.0};
+    for (unsigned n = blockIdx.x * THREADS + threadIdx.x; n < points; n += gridDim.x * THREADS) {
+        const double value = field[n % sx + job.extent[0] * (n / sx % sy + job.extent[1] * (n / sx / sy))];
+        norm = join(norm, {value * value, fabs(value)});
+    }
+    norms[threadIdx.x] = norm;
+    for (unsigned half = THREADS / 2; half > 0; half /= 2) {
+        __syncthreads();
+        if (threadIdx.x < half) norms[threadIdx.x] = join(norms[threadIdx.x], norms[threadIdx.x + half]);
+    }
+    if (threadIdx.x == 0) job.partial[blockIdx.y * gridDim.x + blockIdx.x] = norms[0];
+}
+
+struct Probe {
+    const double* fields[FIELDS];
+    double signs[FIELDS][3];
+    const double* windows;  // for each point and axis, the first node's index and then the weights
+    double* values;         // for each point, its fields
+    int extent[3];
+    int nodes, first_image;
+    unsigned field_count;
+    unsigned value_count;
+    unsigned stride;  // from the values of one point to those of the next
+};
+
+// The weight of one node of a window, with its mirror sign, and where the node is stored.
+__device__ __forceinline__ double node(const Probe& job, const double* window, int n, double sign, int& index) {
+    const int at = int(window[0]) + n;
+    index = at < 0 ? job.first_image - 1 - at : at;
+    return at < 0 ? sign * window[1 + n] : window[1 + n];
+}
+
+// A warp gives one value. Its lanes share the window's columns along z, and add up as a fixed tree.
+extern "C" __global__ void __launch_bounds__(THREADS) sample(const __grid_constant__ Probe job) {
+    const unsigned value = (blockIdx.x * THREADS + threadIdx.x) / 32, lane = threadIdx.x % 32;
+    if (value >= job.value_count) return;
+    const double* const field = job.fields[value % job.field_count];
+    const double* const signs = job.signs[value % job.field_count];
+    const int length = 1 + job.nodes;
+    const double* const windows = job.windows + value / job.field_count * 3 * length;
+    double sum = 0.0;
+    for (int column = lane; column < job.nodes * job.nodes; column += 32) {
+        int i, j, k;
+        const double weight = node(job, windows, column % job.nodes, signs[0], i) *
+                              node(job, windows + length, column / job.nodes, signs[1], j);
+        double along_z = 0.0;
+        for (int n = 0; n < job.nodes; ++n) {
+            const double z_weight = node(job, windows + 2 * length, n, signs[2], k);
+            along_z = fma(z_weight, field[i + job.extent[0] * (j + job.extent[1] * k)], along_z);
+        }
+        sum = fma(weight, along_z, sum);
+    }
+    for (int half = 16; half > 0; half /= 2) sum += __shfl_down_sync(~0u, sum, half);
+    if (lane == 0) job.values[value / job.field_count * job.stride + value % job.field_count] = sum;
+}

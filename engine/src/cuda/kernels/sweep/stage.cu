@@ -1,0 +1,98 @@
+// One Runge-Kutta stage of some blocks.
+
+struct Stage {
+  double weight, dt, floor;  // dt is the stage's own
+  int first, last;
+  unsigned long long radiated;  // a bit for each result
+};
+
+struct StageBlock {
+  Block block;
+  const double *start[RESULTS];
+  double *sum[RESULTS], *output[RESULTS];
+  unsigned frozen_faces, radiative_faces;
+  unsigned long long frozen_at_start;
+};
+
+struct Batch {
+  Equations equations;
+  Stage stage;
+  StageBlock blocks[BATCH];
+};
+
+__device__ __forceinline__ void prefetch(const double *address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
+// The stage at one point, in two halves, so that other work can go on while the loads are in flight.
+class Update {
+  const Stage &stage;
+  const StageBlock &args;
+  const Site site;
+  const bool frozen;
+  double start[RESULTS], sum[RESULTS];
+
+ public:
+  __device__ __forceinline__ Update(const Stage &stage, const StageBlock &args, const Site &site)
+      : stage(stage), args(args), site(site), frozen(site.on(args.frozen_faces)) {
+    const bool takes_input = frozen && !args.frozen_at_start;
+#pragma unroll
+    for (int n = 0; n < RESULTS; ++n) {
+      start[n] = __ldcs((takes_input ? args.block.arrays[FIRST_FIELD + n] : args.start[n]) + site.at());
+      sum[n] = stage.first ? -0.0 : __ldcs(args.sum[n] + site.at());
+    }
+  }
+
+  // Takes the rates that `p` has kept.
+  __device__ __forceinline__ void finish(Point &p) const {
+    // `radiate_faces` has left the boundary's rates in the output. The origin has no outward direction.
+    if (site.on(args.radiative_faces) && !site.at_origin()) {
+      double boundary[RESULTS];
+#pragma unroll
+      for (int n = 0; n < RESULTS; ++n) boundary[n] = __ldcg(args.output[n] + site.at());
+#pragma unroll
+      for (int n = 0; n < RESULTS; ++n) p.keep(n, unsigned(stage.radiated) >> n & 1 ? boundary[n] : p.kept(n));
+    }
+#pragma unroll
+    for (int n = 0; n < RESULTS; ++n) {
+      double stepped[3];
+      runge_kutta(stage.weight, stage.dt, start[n], sum[n], p.kept(n), stepped);
+      if (!stage.last) __stcs(args.sum[n] + site.at(), stepped[0]);
+      const double result = stage.last ? stepped[2] : stepped[1];
+      const bool too_low = has_floor(FIRST_FIELD + n) && result < stage.floor;
+      args.output[n][site.at()] = frozen ? start[n] : too_low ? stage.floor : result;
+    }
+  }
+};
+
+// A thread block takes brick after brick of one block, and fetches the start of each while it finishes the one before.
+extern "C" __global__ void __launch_bounds__(THREADS, 1) sweep(const __grid_constant__ Batch batch) {
+  const StageBlock &args = batch.blocks[blockIdx.y];
+  Point p(batch.equations, args.block);
+  // What the update will read is brought into the L2 cache, a little at each of the last turns.
+  constexpr int LAST_TURNS = 8;
+  const auto read_ahead = [&](int turn) {
+#pragma unroll
+    for (int n = VISITS - 1 - turn; n < RESULTS && turn >= VISITS - LAST_TURNS; n += LAST_TURNS) {
+      prefetch(args.start[n] + p.at());
+      if (!batch.stage.first) prefetch(args.sum[n] + p.at());
+    }
+  };
+  await_earlier_kernels();
+  if (blockIdx.x >= args.block.thread_blocks) return;
+  p.start(blockIdx.x);
+  for (unsigned next = blockIdx.x + args.block.thread_blocks;; next += args.block.thread_blocks) {
+    differentiate(p, read_ahead, [&](int n, double rate) { p.keep(n, rate); });
+    const Site site = {args.block.chart, {int(opaque(unsigned(p.index[0]))), p.index[1], p.index[2]}};
+    const bool inside = p.inside, more = next < args.block.bricks[2];
+    const Update update(batch.stage, args, site);
+    if (more) {
+      __syncthreads();
+      p.start(next);
+    }
+    if (inside) update.finish(p);
+    if (!more) break;
+  }
+}

@@ -1,0 +1,47 @@
+//! What `site.cuh` knows of a block.
+
+use bytemuck::{Pod, Zeroable};
+use gridgraft_kernels::scheme::Centring;
+use gridgraft_kernels::stencil::room_for_advection;
+
+use crate::grid::{self, Faces};
+
+pub const SOURCE: &str = include_str!("kernels/site.cuh");
+
+/// The layout of `Chart` there.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Chart {
+    origin: [f64; 3],
+    spacing: [f64; 3],
+    scale: [f64; 3],
+    extent: [u32; 3],
+    images: [u32; 3],
+    for_advection: [u32; 3],
+    first_image: u32,
+}
+
+impl Chart {
+    pub fn new(chart: &grid::Chart, centring: Centring) -> Self {
+        let (extents, images) = (chart.shape.extents(), [0, 1, 2].map(|axis| chart.images(axis, centring)));
+        Self {
+            origin: chart.origin,
+            spacing: chart.spacing,
+            scale: chart.spacing.map(f64::recip),
+            extent: extents.map(|extent| extent as u32),
+            images: images.map(|images| images as u32),
+            for_advection: [0, 1, 2].map(|axis| room_for_advection(extents[axis], images[axis]) as u32),
+            first_image: centring.image(1) as u32,
+        }
+    }
+}
+
+/// A bit for each flag, from the lowest on.
+pub fn bits(flags: impl IntoIterator<Item = bool>) -> u32 {
+    flags.into_iter().enumerate().map(|(bit, flag)| u32::from(flag) << bit).sum()
+}
+
+/// The faces, as `Site::on` takes them.
+pub fn face_bits(faces: Faces) -> u32 {
+    bits(faces.low.into_iter().chain(faces.high))
+}

@@ -1,0 +1,161 @@
+//! A system's equations on a GPU. A launch takes several blocks, and gives each its own thread blocks.
+
+mod variant;
+
+use std::ops::Range;
+
+use gridgraft_kernels::system::Output;
+use gridgraft_runtime::Result;
+
+use self::variant::{Layout, Purpose, Variant};
+
+pub use self::variant::{output_programs, stage_programs};
+use super::parameter::Parameter;
+use super::site::{self, bits, face_bits};
+use super::{Device, boundary};
+use crate::backend::{Backend, Equations, Evaluation, Inputs, Stage, StageBlock};
+use crate::grid::{Array, ArrayMut, Faces};
+
+/// Fills in the structs of `point.cuh`.
+struct Batch<'a> {
+    device: &'static Device,
+    equations: &'a Equations,
+    layout: Layout,
+    job: Parameter,
+    /// The points of the latest block.
+    points: usize,
+}
+
+impl<'a> Batch<'a> {
+    /// Starts with `Equations`.
+    fn new(device: &'static Device, equations: &'a Equations, layout: Layout) -> Self {
+        let (mut job, system) = (Parameter::new(), equations.system);
+        job.extend(&equations.parameters[..system.parameters]).push(equations.dissipation.max(0.0));
+        for signs in &equations.signs[..system.fields.len()] {
+            job.push(signs.map(|sign| if sign < 0.0 { u32::MAX } else { 0 }));
+        }
+        job.extend(&[0_u32][..system.fields.len() % 2]);
+        Self { device, equations, layout, job, points: 0 }
+    }
+
+    /// Appends a `Block`, which `thread_blocks` work on.
+    fn block(&mut self, inputs: &Inputs, thread_blocks: usize) -> &mut Self {
+        let (system, [x, y, z]) = (self.equations.system, self.layout.bricks(inputs.chart.shape));
+        self.job.push(site::Chart::new(&inputs.chart, self.equations.discretisation.centring));
+        self.job.push([x, x * y, x * y * z, thread_blocks].map(|count| count as u32));
+        self.points = inputs.chart.shape.points();
+        self.read(&inputs.state[..system.fields.len()]).read(&inputs.sources[..system.sources])
+    }
+
+    fn read(&mut self, arrays: &[Array]) -> &mut Self {
+        arrays.iter().for_each(|array| _ = self.job.push(array.address(self.device.space(), self.points)));
+        self
+    }
+
+    fn write(&mut self, arrays: &mut [ArrayMut]) -> &mut Self {
+        arrays
+            .iter_mut()
+            .for_each(|array| _ = self.job.push(array.address(self.device.space(), self.points)));
+        self
+    }
+
+    /// # Safety
+    /// The blocks have been appended as this variant's kernel takes them.
+    unsafe fn launch(&self, variant: &Variant, thread_blocks: &[usize]) -> Result {
+        let grid = [thread_blocks.iter().copied().max().unwrap_or(0), thread_blocks.len(), 1];
+        let kernel = variant.load(self.device)?.kernel(c"sweep")?.with_shared(self.layout.shared_bytes())?;
+        // SAFETY: the caller's contract. The kernel waits, and every array has its block's shape.
+        unsafe { kernel.overlapping().launch(grid, [self.layout.threads(), 1, 1], self.job.words()) }
+    }
+}
+
+/// See [`Backend::stage`].
+pub fn stage(
+    device: &'static Device,
+    equations: &Equations,
+    stage: &Stage,
+    blocks: &mut [StageBlock],
+) -> Result {
+    let (system, discretisation) = (equations.system, equations.discretisation);
+    for block in blocks.iter_mut().filter(|block| block.radiative != Faces::default()) {
+        // The boundary's rates are left in the output, where the stage picks them up.
+        let mut outputs = Vec::from_iter(block.output.iter_mut().map(|array| Some(array.reborrow())));
+        let waves = block.inputs.waves(equations, stage.speeds).into_iter();
+        let mut waves =
+            Vec::from_iter(waves.filter_map(|(field, wave)| Some((wave, outputs[field].take()?))));
+        boundary::radiate(device, &block.inputs.chart, discretisation.centring, block.radiative, &mut waves)?;
+    }
+    let layout = Layout::new(discretisation, device.architecture);
+    for variant in Variant::all(system, discretisation, Purpose::Stage) {
+        let fields = || variant.results.clone();
+        let radiated = bits(fields().map(|field| stage.speeds.get(field).is_some_and(|&speed| speed != 0.0)));
+        for blocks in blocks.chunks_mut(variant.batch()) {
+            let bricks =
+                Vec::from_iter(blocks.iter().map(|block| layout.brick_count(block.inputs.chart.shape)));
+            let (mut batch, shares) =
+                (Batch::new(device, equations, layout), share(&bricks, device.multiprocessors));
+            batch.job.push([stage.rule.weight, stage.rule.fraction * stage.dt, stage.floor]);
+            batch.job.push([stage.rule.first.into(), stage.rule.last.into(), radiated, 0]);
+            for (block, &share) in blocks.iter_mut().zip(&shares) {
+                batch.block(&block.inputs, share).read(&block.start[fields()]);
+                batch.write(&mut block.sum[fields()]).write(&mut block.output[fields()]);
+                let faces = [block.frozen, block.radiative].map(face_bits);
+                batch.job.push(faces).push(u64::from(block.frozen_at_start));
+            }
+            // SAFETY: the layout is that of `stage.cu`.
+            unsafe { batch.launch(&variant, &shares) }?;
+        }
+    }
+    Ok(())
+}
+
+/// Shares the multiprocessors among blocks with these numbers of bricks, so that all finish together.
+/// A thread block fills a multiprocessor, and stays on it from brick to brick.
+fn share(bricks: &[usize], multiprocessors: usize) -> Vec<usize> {
+    let shares = |rounds: usize| bricks.iter().map(move |bricks| bricks.div_ceil(rounds));
+    if let [alone] = bricks {
+        return vec![multiprocessors.min(*alone)];
+    }
+    let fewest = bricks.iter().sum::<usize>().div_ceil(multiprocessors);
+    let fits = |&rounds: &usize| shares(rounds).sum::<usize>() <= multiprocessors.max(bricks.len());
+    shares((fewest..).find(fits).expect("one thread block each fits")).collect()
+}
+
+/// See [`Backend::evaluate`].
+pub fn evaluate(
+    device: &'static Device,
+    equations: &Equations,
+    outputs: &[&Output],
+    blocks: &mut [Evaluation],
+) -> Result {
+    let (layout, mut done) = (Layout::new(equations.discretisation, device.architecture), 0);
+    for output in outputs {
+        for variant in Variant::all(equations.system, equations.discretisation, Purpose::Evaluate(output)) {
+            let Range { start, end } = variant.results;
+            for blocks in blocks.chunks_mut(variant.batch()) {
+                let bricks =
+                    Vec::from_iter(blocks.iter().map(|block| layout.brick_count(block.inputs.chart.shape)));
+                let mut batch = Batch::new(device, equations, layout);
+                for (block, &bricks) in blocks.iter_mut().zip(&bricks) {
+                    batch.block(&block.inputs, bricks).write(&mut block.results[done + start..done + end]);
+                }
+                // SAFETY: the layout is that of `evaluate.cu`.
+                unsafe { batch.launch(&variant, &bricks) }?;
+            }
+        }
+        done += output.slots.len();
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_block_takes_few_multiprocessors_from_a_large_one() {
+        assert_eq!(share(&[480], 132), [132]);
+        assert_eq!(share(&[1000, 10, 1], 132), [125, 2, 1]);
+        assert_eq!(share(&[5, 5, 5], 2), [1, 1, 1]);
+    }
+}

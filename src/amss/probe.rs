@@ -1,0 +1,50 @@
+//! Points of a cell-centred block to interpolate to.
+
+use gridgraft_engine::Backend;
+use gridgraft_engine::grid::{Array, Chart, Point};
+use gridgraft_kernels::scheme::Centring;
+use gridgraft_kernels::system::Signs;
+use gridgraft_runtime::{Result, ensure};
+
+/// The points.
+pub struct Probe<'a> {
+    /// The block.
+    pub chart: Chart,
+    /// The nodes along each axis, which has at least as many points.
+    pub nodes: usize,
+    /// The coordinates of each point.
+    pub points: &'a [[f64; 3]],
+}
+
+impl Probe<'_> {
+    /// The nodes of the point with this number.
+    pub fn locate(&self, number: usize) -> Point {
+        let point = Point::new(&self.chart, Centring::Cell, self.points[number], self.nodes);
+        point.expect("each axis has room for the nodes")
+    }
+
+    /// Fills `values` with `fields`, for each point in turn.
+    pub fn sample(
+        &self,
+        backend: &'static dyn Backend,
+        fields: &[(Array, Signs)],
+        values: &mut [f64],
+    ) -> Result {
+        backend.interpolate(fields, &|number| self.locate(number), values)
+    }
+
+    /// Refuses a point that is more than a spacing beyond the outermost points of the grid.
+    pub fn check_inside(&self) -> Result {
+        for (number, point) in self.points.iter().enumerate() {
+            for (axis, name) in ["X", "Y", "Z"].into_iter().enumerate() {
+                let (first, spacing) = (self.chart.origin[axis], self.chart.spacing[axis]);
+                let last = self.chart.coordinate(axis, self.chart.shape.extents()[axis] - 1);
+                ensure!(
+                    (first - spacing..=last + spacing).contains(&point[axis]),
+                    "point {number} is {point:?}, but {name} runs from {first} to {last}"
+                );
+            }
+        }
+        Ok(())
+    }
+}
