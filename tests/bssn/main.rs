@@ -10,13 +10,16 @@ mod calls;
 mod common;
 mod compare;
 mod cuda;
+mod curvature;
 mod edges;
 mod gauges;
 mod grids;
 mod host_arrays;
 mod kerr;
+mod matter;
 mod mirrors;
 mod operators;
+mod spacetime;
 mod transport;
 mod waves;
 
