@@ -8,9 +8,12 @@ mod banks;
 #[path = "../common/mod.rs"]
 mod common;
 mod differences;
+mod forms;
 mod limits;
 mod measure;
+mod scalar_banks;
 mod segments;
+mod shell_cache;
 
 use common::{is_child, run_child};
 
