@@ -1,38 +1,26 @@
 //! The first GPU, through its primary context, as a host that uses the CUDA runtime has it.
 
-use cudarc::driver::{result, sys};
+use std::mem::{self, ManuallyDrop};
+
+use gridgraft_engine::cuda::{Address, Device, DeviceBuffer};
 
 use crate::Result;
 
-/// Makes the context current.
+pub fn device() -> Result<&'static Device> {
+    Ok(Device::get(0)?)
+}
+
+/// Makes the context current for good.
 pub fn open() -> Result {
-    let device = first_device()?;
-    // SAFETY: the driver has given us this device, and the context is never released.
-    Ok(unsafe { result::ctx::set_current(result::primary_ctx::retain(device)?) }?)
+    Ok(device()?.enter().map(mem::forget)?)
 }
 
-fn first_device() -> Result<sys::CUdevice> {
-    // SAFETY: loading NVIDIA's library runs only its own initialisers.
-    if !unsafe { sys::is_culib_present() } {
-        return Err("the NVIDIA driver (libcuda.so.1) was not found".into());
-    }
-    result::init()
-        .and_then(|()| result::device::get(0))
-        .map_err(|cause| format!("no GPU: {:?}", cause.0).into())
-}
-
-pub fn name() -> Result<String> {
-    Ok(result::device::get_name(first_device()?)?)
-}
-
-/// Copies `bytes` to new device memory.
-pub fn upload(bytes: &[u8]) -> Result<sys::CUdeviceptr> {
+/// Copies `bytes` to new device memory, which is never freed.
+pub fn upload(bytes: &[u8]) -> Result<Address> {
+    let address = ManuallyDrop::new(DeviceBuffer::new(device()?, bytes.len())?).address();
     // SAFETY: the allocation has room for the copy.
-    unsafe {
-        let address = result::malloc_sync(bytes.len().max(1))?;
-        result::memcpy_htod_sync(address, bytes)?;
-        Ok(address)
-    }
+    unsafe { device()?.upload([(bytes, address)]) }?;
+    synchronize().map(|()| address)
 }
 
 /// A function that copies `bytes` within the device, and waits.
@@ -40,12 +28,12 @@ pub fn copier(bytes: usize) -> Result<impl FnMut() -> Result> {
     let values = crate::host::noise(bytes / size_of::<f64>());
     let (target, source) = (upload(bytemuck::cast_slice(&values))?, upload(bytemuck::cast_slice(&values))?);
     Ok(move || {
-        // SAFETY: both allocations have this size, and are never freed.
-        unsafe { result::memcpy_dtod_async(target, source, bytes, std::ptr::null_mut()) }?;
+        // SAFETY: both allocations have this size.
+        unsafe { device()?.copy(target, source, bytes) }?;
         synchronize()
     })
 }
 
 pub fn synchronize() -> Result {
-    Ok(result::ctx::synchronize()?)
+    Ok(device()?.synchronize()?)
 }

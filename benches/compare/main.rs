@@ -66,7 +66,7 @@ fn compare(options: &Options) -> Result {
         let bandwidth = measure::copy_bandwidth(backend, options.threads)?;
         let place = match backend {
             Backend::Cpu => format!("CPU, threads: {}", options.threads),
-            Backend::Cuda => gpu::name()?,
+            Backend::Cuda => gpu::device()?.to_string(),
         };
         println!("\n{place}. A plain copy reads and writes {:.1} GB/s.", bandwidth / 1e9);
         println!(

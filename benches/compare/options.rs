@@ -58,7 +58,7 @@ impl Options {
             }
         }
         let mut paths = paths.into_iter();
-        let present = || [Backend::Cpu].into_iter().chain(gpu::name().map(|_| Backend::Cuda)).collect();
+        let present = || [Backend::Cpu].into_iter().chain(gpu::device().map(|_| Backend::Cuda)).collect();
         let pattern = |text: &str| CString::new(format!("*{}*", text.trim().to_lowercase()));
         Ok(Self {
             library: paths.next().ok_or_else(|| format!("no library is named\n{USAGE}"))?,

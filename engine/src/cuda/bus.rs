@@ -1,7 +1,7 @@
 //! Copies between the host's arrays and a device.
 //!
 //! The bus is four times as fast from pinned memory, but pinning the host's own arrays is not safe:
-//! the pin would outlive a `free`. So data passes through a ring of our own pinned pinned. Threads
+//! the pin would outlive a `free`. So data passes through a ring of our own pinned buffers. Threads
 //! fill or empty one buffer while the bus works on others. Only the caller's thread talks to the driver,
 //! whose calls are much slower when threads take turns.
 

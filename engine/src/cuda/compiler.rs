@@ -1,6 +1,4 @@
 //! NVRTC, which turns CUDA C++ into machine code.
-//!
-//! It is opened here and not through cudarc, which cannot be told which of several copies to take.
 
 use std::error::Error;
 use std::ffi::{CString, c_char, c_int, c_void};

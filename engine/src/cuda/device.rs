@@ -1,26 +1,22 @@
 //! One GPU and its context.
 
 use std::collections::HashMap;
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_int, c_uint};
+use std::fmt;
 use std::marker::PhantomData;
-use std::{fmt, ptr};
 
-use cudarc::driver::sys::{self, CUdevice_attribute::*};
 use gridgraft_runtime::{Result, profile, threads};
 use parking_lot::Mutex;
 
+use super::api::{Handle, NULL};
 use super::driver::cu;
-use super::memory::driver_is_loaded;
+use super::memory::loaded_driver;
 use super::pinned::PinnedRing;
 use super::{Module, check_ordinal, device_count};
 
-/// A handle of the driver. Any thread may use one.
-#[derive(Clone, Copy)]
-pub(super) struct Handle<T>(pub T);
-// SAFETY: the driver's calls are thread-safe, and we never read through a handle.
-unsafe impl<T> Send for Handle<*mut T> {}
-// SAFETY: as above.
-unsafe impl<T> Sync for Handle<*mut T> {}
+const MULTIPROCESSOR_COUNT: c_uint = 16;
+const COMPUTE_CAPABILITY_MAJOR: c_uint = 75;
+const COMPUTE_CAPABILITY_MINOR: c_uint = 76;
 
 /// A GPU. It is opened at its first use, and stays open until the process ends.
 pub struct Device {
@@ -31,13 +27,13 @@ pub struct Device {
     /// The number of multiprocessors.
     pub multiprocessors: usize,
     name: String,
-    context: Handle<sys::CUcontext>,
+    context: Handle,
     pub(super) modules: Mutex<HashMap<String, &'static Module>>,
     pub(super) pinned: Mutex<Option<PinnedRing>>,
 }
 
 /// Keeps a device's context current on this thread. Dropping it restores the caller's.
-pub(super) struct Current(PhantomData<*const ()>);
+pub struct Current(PhantomData<*const ()>);
 
 impl Device {
     /// The GPU with this number.
@@ -56,7 +52,7 @@ impl Device {
     }
 
     fn open(ordinal: usize) -> Result<Self> {
-        let (mut device, mut context, mut name) = (0, ptr::null_mut(), [0_u8; 128]);
+        let (mut device, mut context, mut name) = (0, NULL, [0_u8; 128]);
         // SAFETY: the driver has started, and each pointer is to a local of the stated size.
         unsafe {
             cu!(cuDeviceGet(&mut device, ordinal as c_int))?;
@@ -70,22 +66,21 @@ impl Device {
         };
         Ok(Self {
             ordinal,
-            architecture: 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
-                + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
-            multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
+            architecture: 10 * attribute(COMPUTE_CAPABILITY_MAJOR)? + attribute(COMPUTE_CAPABILITY_MINOR)?,
+            multiprocessors: attribute(MULTIPROCESSOR_COUNT)? as usize,
             name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
-            context: Handle(context),
+            context,
             modules: Mutex::default(),
             pinned: Mutex::default(),
         })
     }
 
     /// Makes the context current. Every call to the driver about this device comes after this.
-    pub(super) fn enter(&'static self) -> Result<Current> {
+    pub fn enter(&'static self) -> Result<Current> {
         device_count()?;
         profile::works_on(self);
         // SAFETY: the context is retained for good, and this is the process that retained it.
-        unsafe { cu!(cuCtxPushCurrent_v2(self.context.0)) }?;
+        unsafe { cu!(cuCtxPushCurrent_v2(self.context)) }?;
         Ok(Current(PhantomData))
     }
 
@@ -100,7 +95,7 @@ impl Device {
     pub fn finish(&'static self) -> Result {
         let _current = self.enter()?;
         // SAFETY: a context is current.
-        unsafe { cu!(cuStreamSynchronize(ptr::null_mut())) }
+        unsafe { cu!(cuStreamSynchronize(NULL)) }
     }
 }
 
@@ -117,10 +112,11 @@ pub struct HostContext(PhantomData<*const ()>);
 impl HostContext {
     /// The context, if there is one. This does not start the driver.
     pub fn current() -> Option<Self> {
-        let mut context = ptr::null_mut();
-        // SAFETY: the driver is loaded, and `context` outlives the call. One that has not started fails it.
-        let answered = driver_is_loaded() && unsafe { cu!(cuCtxGetCurrent(&mut context)) }.is_ok();
-        (answered && !context.is_null()).then_some(Self(PhantomData))
+        loaded_driver()?;
+        let mut context = NULL;
+        // SAFETY: `context` outlives the call. A driver that has not started fails it.
+        unsafe { cu!(cuCtxGetCurrent(&mut context)) }.ok()?;
+        (context != NULL).then_some(Self(PhantomData))
     }
 
     /// Its GPU.
@@ -140,14 +136,14 @@ impl HostContext {
     /// Waits for the work on its default stream.
     pub fn finish(&self) -> Result {
         // SAFETY: a context is current.
-        unsafe { cu!(cuStreamSynchronize(ptr::null_mut())) }
+        unsafe { cu!(cuStreamSynchronize(NULL)) }
     }
 }
 
 impl Drop for Current {
     fn drop(&mut self) {
         // SAFETY: this thread pushed a context in `enter`.
-        _ = unsafe { cu!(cuCtxPopCurrent_v2(&mut ptr::null_mut())) };
+        _ = unsafe { cu!(cuCtxPopCurrent_v2(&mut { NULL })) };
     }
 }
 

@@ -1,51 +1,65 @@
-//! Loading the CUDA driver, and turning its statuses into errors.
+//! Starting the CUDA driver, and turning its statuses into errors.
 
 use std::ffi::{CStr, c_int};
 use std::path::Path;
 use std::ptr;
 use std::sync::OnceLock;
 
-use cudarc::driver::sys::{self, CUresult};
 use gridgraft_runtime::{Error, Result, ensure, error, fork, threads};
+
+use super::api::{self, SUCCESS, Status};
+
+const DEINITIALIZED: Status = 4;
+const STUB_LIBRARY: Status = 34;
+const DEVICE_UNAVAILABLE: Status = 46;
+const NO_DEVICE: Status = 100;
+const SYSTEM_DRIVER_MISMATCH: Status = 803;
+
+/// A function of the driver. It is an error if the driver lacks it.
+macro_rules! function {
+    ($function:ident) => {
+        $crate::cuda::api::API
+            .get()
+            .and_then(|api| api.$function)
+            .ok_or_else(|| gridgraft_runtime::error!("the driver's library has no {}", stringify!($function)))
+    };
+}
 
 /// Calls a function of the driver. The caller supplies the `unsafe` and its reason.
 macro_rules! cu {
     ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::cuda::driver::check(stringify!($function), cudarc::driver::sys::$function($($argument),*))
+        $crate::cuda::driver::function!($function)
+            .and_then(|function| $crate::cuda::driver::check(stringify!($function), function($($argument),*)))
     };
 }
-pub(super) use cu;
+pub(super) use {cu, function};
 
 #[inline]
-pub(super) fn check(function: &str, status: CUresult) -> Result {
-    if status == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(failure(function, status)) }
+pub(super) fn check(function: &str, status: Status) -> Result {
+    if status == SUCCESS { Ok(()) } else { Err(failure(function, status)) }
 }
 
-/// The driver names the status, as it may be newer than our list.
 #[cold]
-fn failure(function: &str, status: CUresult) -> Error {
+fn failure(function: &str, status: Status) -> Error {
     // Once it has shut down, it names nothing.
-    if status == CUresult::CUDA_ERROR_DEINITIALIZED {
-        return error!(
-            "{function} failed with {status:?}: the process is ending, and the driver has shut down"
-        );
-    }
-    let mut name = ptr::null();
+    let mut name = if status == DEINITIALIZED { c"CUDA_ERROR_DEINITIALIZED".as_ptr() } else { ptr::null() };
     // SAFETY: the driver leaves `name` null, or points it at a static string.
     let name = unsafe {
-        sys::cuGetErrorName(status, &mut name);
-        name.as_ref().map(|_| CStr::from_ptr(name).to_string_lossy())
+        if name.is_null() {
+            _ = function!(cuGetErrorName).map(|get_name| get_name(status, &mut name));
+        }
+        (!name.is_null()).then(|| CStr::from_ptr(name).to_string_lossy())
     };
-    let advice = match status as u32 {
-        34 => ": the libcuda.so on LD_LIBRARY_PATH is the toolkit's stub, so take its folder off the path",
-        46 => ": another process has the GPU to itself, so look at the compute mode in nvidia-smi",
-        803 => ": the driver's library and its kernel module have different versions",
+    let advice = match status {
+        DEINITIALIZED => ": the process is ending, and the driver has shut down",
+        STUB_LIBRARY => ": libcuda.so.1 is the toolkit's stub, so take its folder off LD_LIBRARY_PATH",
+        DEVICE_UNAVAILABLE => {
+            ": another process has the GPU to itself, so look at the compute mode in nvidia-smi"
+        }
+        SYSTEM_DRIVER_MISMATCH => ": the driver's library and its kernel module have different versions",
         _ => "",
     };
-    error!(
-        "{function} failed with {}{advice}",
-        name.unwrap_or_else(|| format!("status {}", status as u32).into())
-    )
+    error!("{function} failed with {}{advice}", name.unwrap_or_else(|| format!("status {status}").into()))
 }
 
 /// What the first look at the driver found.
@@ -69,22 +83,19 @@ fn driver() -> &'static Driver {
 }
 
 fn start() -> Result<Driver> {
-    // SAFETY: loading NVIDIA's library runs only its own initialisers.
-    if !unsafe { sys::is_culib_present() } {
+    if !api::load(libc::RTLD_LOCAL) {
         return Ok(Driver::Absent(error!("the NVIDIA driver (libcuda.so.1) was not found")));
     }
     let mut devices = 0;
-    // SAFETY: the library is present, and `devices` outlives the call.
-    unsafe {
-        for name in ["cuInit", "cuGetErrorName", "cuDevicePrimaryCtxRetain", "cuPointerGetAttributes"] {
-            ensure!(sys::culib().get::<fn()>(name).is_ok(), "its library has no {name}");
-        }
-        match sys::cuInit(0) {
-            CUresult::CUDA_ERROR_NO_DEVICE => {}
-            stub @ CUresult::CUDA_ERROR_STUB_LIBRARY => return Ok(Driver::Absent(failure("cuInit", stub))),
-            status => check("cuInit", status).and_then(|()| cu!(cuDeviceGetCount(&mut devices)))?,
-        }
+    // SAFETY: the call has no preconditions.
+    match unsafe { function!(cuInit)?(0) } {
+        NO_DEVICE => {}
+        STUB_LIBRARY => return Ok(Driver::Absent(failure("cuInit", STUB_LIBRARY))),
+        // SAFETY: `devices` outlives the call.
+        status => check("cuInit", status).and_then(|()| unsafe { cu!(cuDeviceGetCount(&mut devices)) })?,
     }
+    // Without it, device memory would pass for the host's.
+    function!(cuPointerGetAttributes)?;
     Ok(Driver::Started { devices: devices as usize, generation: fork::generation() })
 }
 

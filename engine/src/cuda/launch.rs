@@ -1,28 +1,42 @@
 //! Loading kernels and starting them.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, CString, c_int, c_uint, c_void};
 use std::ptr;
 
-use cudarc::driver::sys;
 use gridgraft_runtime::{Result, error, threads};
+use parking_lot::Mutex;
 
-use super::device::Handle;
+use super::api::{Handle, Launch, LaunchAttribute, NULL};
 use super::driver::cu;
 use super::{Device, Program, cache, device_count};
+
+const MAX_DYNAMIC_SHARED_SIZE_BYTES: c_uint = 8;
+/// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`, switched on.
+const MAY_OVERLAP: LaunchAttribute = LaunchAttribute(6, 0, [1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
 
 /// A compiled [`Program`], loaded on one device for good.
 pub struct Module {
     device: &'static Device,
-    handle: Handle<sys::CUmodule>,
+    handle: Handle,
+    /// Those that have been asked for.
+    functions: Mutex<Vec<&'static Function>>,
     /// The driver may load a kernel only when it is first used.
     _cubin: Vec<u8>,
+}
+
+/// What the driver has told us of a kernel, and we it.
+struct Function {
+    name: CString,
+    device: &'static Device,
+    handle: Handle,
+    /// The dynamic shared memory that a launch may ask for. It only grows, as threads share it.
+    shared_limit: Mutex<usize>,
 }
 
 /// An `extern "C" __global__` function that takes one struct by value.
 #[derive(Clone, Copy)]
 pub struct Kernel {
-    device: &'static Device,
-    handle: Handle<sys::CUfunction>,
+    function: &'static Function,
     shared_bytes: u32,
     overlaps: bool,
 }
@@ -53,31 +67,44 @@ impl Device {
 
     fn load(&'static self, cubin: Vec<u8>) -> Result<Module> {
         let _current = self.enter()?;
-        let mut handle = ptr::null_mut();
+        let mut handle = NULL;
         // SAFETY: the bytes are a whole CUBIN, and the module keeps them.
         unsafe { cu!(cuModuleLoadData(&mut handle, cubin.as_ptr().cast())) }?;
-        Ok(Module { device: self, handle: Handle(handle), _cubin: cubin })
+        Ok(Module { device: self, handle, functions: Mutex::default(), _cubin: cubin })
     }
 }
 
 impl Module {
-    /// The kernel of this name.
+    /// The kernel of this name. Only the first use asks the driver.
     pub fn kernel(&self, name: &CStr) -> Result<Kernel> {
+        let kernel = |function| Kernel { function, shared_bytes: 0, overlaps: false };
+        let mut functions = self.functions.lock();
+        if let Some(function) = functions.iter().find(|function| *function.name == *name) {
+            return Ok(kernel(function));
+        }
         let _current = self.device.enter()?;
-        let mut handle = ptr::null_mut();
+        let mut handle = NULL;
         // SAFETY: the module is loaded in the current context.
-        unsafe { cu!(cuModuleGetFunction(&mut handle, self.handle.0, name.as_ptr())) }?;
-        Ok(Kernel { device: self.device, handle: Handle(handle), shared_bytes: 0, overlaps: false })
+        unsafe { cu!(cuModuleGetFunction(&mut handle, self.handle, name.as_ptr())) }?;
+        let function =
+            Function { name: name.into(), device: self.device, handle, shared_limit: Mutex::new(0) };
+        let function = Box::leak(Box::new(function));
+        functions.push(function);
+        Ok(kernel(function))
     }
 }
 
 impl Kernel {
     /// The same kernel, with this much dynamic shared memory for each thread block.
     pub fn with_shared(self, bytes: usize) -> Result<Self> {
-        let limit = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-        let _current = self.device.enter()?;
-        // SAFETY: the function is loaded in the current context.
-        unsafe { cu!(cuFuncSetAttribute(self.handle.0, limit, bytes as i32)) }?;
+        let Function { device, handle, shared_limit, .. } = self.function;
+        let mut limit = shared_limit.lock();
+        if bytes > *limit {
+            let _current = device.enter()?;
+            // SAFETY: the function is loaded in the current context.
+            unsafe { cu!(cuFuncSetAttribute(*handle, MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes as c_int)) }?;
+            *limit = bytes;
+        }
         Ok(Self { shared_bytes: bytes as u32, ..self })
     }
 
@@ -86,7 +113,7 @@ impl Kernel {
     /// # Safety
     /// It calls `await_earlier_kernels` before it touches global memory.
     pub unsafe fn overlapping(self) -> Self {
-        Self { overlaps: self.device.architecture >= 90, ..self }
+        Self { overlaps: self.function.device.architecture >= 90, ..self }
     }
 
     /// Queues the kernel on the default stream. An empty grid does nothing.
@@ -100,48 +127,27 @@ impl Kernel {
         }
         let narrow =
             |[x, y, z]: [usize; 3]| Some([x.try_into().ok()?, y.try_into().ok()?, z.try_into().ok()?]);
-        let ([x, y, z], [i, j, k]) = narrow(blocks)
+        let (blocks @ [x, y, z], threads @ [i, j, k]) = narrow(blocks)
             .zip(narrow(threads))
             .ok_or_else(|| error!("a grid of {blocks:?} blocks is too large"))?;
         let mut parameters = [ptr::from_ref(arguments).cast_mut().cast::<c_void>()];
-        let (parameters, stream, extra) = (parameters.as_mut_ptr(), ptr::null_mut(), ptr::null_mut());
-        let _current = self.device.enter()?;
-        if !self.overlaps {
-            // SAFETY: the caller's contract. The driver copies the parameter before it returns.
-            return unsafe {
-                cu!(cuLaunchKernel(
-                    self.handle.0,
-                    x,
-                    y,
-                    z,
-                    i,
-                    j,
-                    k,
-                    self.shared_bytes,
-                    stream,
-                    parameters,
-                    extra
-                ))
+        let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
+        let Self { function: &Function { device, handle, .. }, shared_bytes, overlaps } = *self;
+        let _current = device.enter()?;
+        if overlaps {
+            let launch = Launch {
+                blocks,
+                threads,
+                shared_bytes,
+                stream: NULL,
+                attribute: &MAY_OVERLAP,
+                attribute_count: 1,
             };
+            // SAFETY: the caller's contract. The driver copies the parameter before it returns.
+            unsafe { cu!(cuLaunchKernelEx(&launch, handle, parameters, extra)) }
+        } else {
+            // SAFETY: as above.
+            unsafe { cu!(cuLaunchKernel(handle, x, y, z, i, j, k, shared_bytes, NULL, parameters, extra)) }
         }
-        let mut overlap = sys::CUlaunchAttribute {
-            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-            pad: [0; 4],
-            value: sys::CUlaunchAttributeValue { programmaticStreamSerializationAllowed: 1 },
-        };
-        let configuration = sys::CUlaunchConfig {
-            gridDimX: x,
-            gridDimY: y,
-            gridDimZ: z,
-            blockDimX: i,
-            blockDimY: j,
-            blockDimZ: k,
-            sharedMemBytes: self.shared_bytes,
-            hStream: stream,
-            attrs: &mut overlap,
-            numAttrs: 1,
-        };
-        // SAFETY: as above. Every driver that knows such a GPU has this function.
-        unsafe { cu!(cuLaunchKernelEx(&configuration, self.handle.0, parameters, extra)) }
     }
 }

@@ -1,19 +1,20 @@
 //! Device memory: ours, and the host's.
 
 use std::ffi::{c_int, c_uint, c_void};
-use std::mem::ManuallyDrop;
-use std::sync::OnceLock;
+use std::io;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::{io, ptr};
 
-use cudarc::driver::sys::CUmemorytype;
-use cudarc::driver::sys::CUpointer_attribute::{self, *};
 use gridgraft_runtime::{Result, ensure, fork, profile};
-use libloading::os::unix::Library;
 
+use super::api::{self, API, Api, NULL, SUCCESS};
 use super::driver::cu;
 use super::{Device, device_count};
+
+const POINTER_MEMORY_TYPE: c_uint = 2;
+const POINTER_IS_MANAGED: c_uint = 8;
+const POINTER_DEVICE_ORDINAL: c_uint = 9;
+const MEMORY_TYPE_DEVICE: c_uint = 2;
 
 /// An address that a kernel can use.
 pub type Address = u64;
@@ -72,7 +73,7 @@ impl Device {
     pub unsafe fn copy(&'static self, target: Address, source: Address, bytes: usize) -> Result {
         let _current = self.enter()?;
         // SAFETY: the caller's contract.
-        unsafe { cu!(cuMemcpyDtoDAsync_v2(target, source, bytes, ptr::null_mut())) }
+        unsafe { cu!(cuMemcpyDtoDAsync_v2(target, source, bytes, NULL)) }
     }
 
     /// Queues the zeroing of a range.
@@ -82,7 +83,7 @@ impl Device {
     pub unsafe fn zero(&'static self, target: Address, bytes: usize) -> Result {
         let _current = self.enter()?;
         // SAFETY: the caller's contract.
-        unsafe { cu!(cuMemsetD8Async(target, 0, bytes, ptr::null_mut())) }
+        unsafe { cu!(cuMemsetD8Async(target, 0, bytes, NULL)) }
     }
 }
 
@@ -100,18 +101,16 @@ pub enum Place {
 impl Place {
     /// Asks the driver about `pointer`, if anything in the process has started it. Nothing is read.
     pub fn of<T>(pointer: *const T) -> Result<Self> {
-        let Some(ask) = pointer_query() else { return Ok(Self::Host) };
+        let Some(ask) = loaded_driver().and_then(|api| api.cuPointerGetAttributes) else {
+            return Ok(Self::Host);
+        };
         let (mut kind, mut managed, mut ordinal): (c_uint, c_uint, c_int) = (0, 0, 0);
-        let mut questions = [
-            CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-            CU_POINTER_ATTRIBUTE_IS_MANAGED,
-            CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-        ];
+        let mut questions = [POINTER_MEMORY_TYPE, POINTER_IS_MANAGED, POINTER_DEVICE_ORDINAL];
         let mut answers: [*mut c_void; 3] =
             [(&raw mut kind).cast(), (&raw mut managed).cast(), (&raw mut ordinal).cast()];
         // SAFETY: each answer goes to a local of its documented type.
         let status = unsafe { ask(3, questions.as_mut_ptr(), answers.as_mut_ptr(), pointer as Address) };
-        if status != 0 {
+        if status != SUCCESS {
             // A driver that has not been started has no memory. One from before a fork just cannot say.
             ensure!(
                 fork::generation() == 0 || pointer.is_null() || is_readable(pointer.cast()),
@@ -119,7 +118,7 @@ impl Place {
             );
             return Ok(Self::Host);
         }
-        if managed == 0 && kind != CUmemorytype::CU_MEMORYTYPE_DEVICE as c_uint {
+        if managed == 0 && kind != MEMORY_TYPE_DEVICE {
             return Ok(Self::Host);
         }
         let device = Device::get(usize::try_from(ordinal).unwrap_or(0) % device_count()?)?;
@@ -138,18 +137,8 @@ fn is_readable(pointer: *const u8) -> bool {
     status == 0 || io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT)
 }
 
-/// Whether the driver's library is in the process.
-pub(super) fn driver_is_loaded() -> bool {
-    pointer_query().is_some()
-}
-
-/// `cuPointerGetAttributes`.
-type PointerQuery =
-    unsafe extern "C" fn(c_uint, *mut CUpointer_attribute, *mut *mut c_void, Address) -> c_int;
-
-/// The query of the driver that is in the process, if any. The loader is asked only after it has loaded more.
-fn pointer_query() -> Option<PointerQuery> {
-    static QUERY: OnceLock<PointerQuery> = OnceLock::new();
+/// The driver that is in the process, if any. The loader is asked only after it has loaded more.
+pub(super) fn loaded_driver() -> Option<&'static Api> {
     static LOADS_SEEN: AtomicU64 = AtomicU64::new(0);
 
     unsafe extern "C" fn read_loads(info: *mut libc::dl_phdr_info, _: usize, loads: *mut c_void) -> c_int {
@@ -158,22 +147,14 @@ fn pointer_query() -> Option<PointerQuery> {
         1
     }
 
-    if QUERY.get().is_none() {
+    if API.get().is_none() {
         let mut loads = 0_u64;
-        // SAFETY: the callback writes one `u64`, and `RTLD_NOLOAD` runs no code. The driver is never
-        // closed, and the signature is that of its header.
-        unsafe {
-            libc::dl_iterate_phdr(Some(read_loads), (&raw mut loads).cast());
-            if LOADS_SEEN.load(Acquire) != loads {
-                let driver = Library::open(Some("libcuda.so.1"), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-                if let Ok(driver) = driver.map(ManuallyDrop::new)
-                    && let Ok(query) = driver.get("cuPointerGetAttributes")
-                {
-                    QUERY.get_or_init(|| *query);
-                }
-                LOADS_SEEN.store(loads, Release);
-            }
+        // SAFETY: the callback writes one `u64`.
+        unsafe { libc::dl_iterate_phdr(Some(read_loads), (&raw mut loads).cast()) };
+        if LOADS_SEEN.load(Acquire) != loads {
+            api::load(libc::RTLD_NOLOAD);
+            LOADS_SEEN.store(loads, Release);
         }
     }
-    QUERY.get().copied()
+    API.get()
 }

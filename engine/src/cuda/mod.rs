@@ -3,6 +3,7 @@
 //! The driver and NVRTC are loaded at run time. All work goes to the legacy default stream of a
 //! device's primary context, so it is ordered with the host's own.
 
+mod api;
 mod bus;
 pub mod cache;
 pub mod compiler;

@@ -1,12 +1,12 @@
 //! The memory that the host's arrays pass through on their way to and from a device.
 
+use std::ffi::c_uint;
 use std::{ptr, slice};
 
-use cudarc::driver::sys::{self, CUevent_flags, CUstream_flags};
 use gridgraft_runtime::{Result, profile};
 
-use super::device::Handle;
-use super::driver::cu;
+use super::api::{Handle, NULL, SUCCESS};
+use super::driver::{cu, function};
 use super::{Address, Device, DeviceBuffer};
 
 /// A smaller buffer costs more in calls to the driver, and a larger one keeps the bus waiting for longer.
@@ -15,12 +15,15 @@ const RING_LENGTH: usize = 16;
 /// A smaller upload crosses the bus too quickly to be worth a landing area.
 const WORTH_A_LANDING: usize = 256 << 10;
 
-/// A device's pinned. They are made as needed, and never freed.
+const STREAM_NON_BLOCKING: c_uint = 1;
+const EVENT_DISABLE_TIMING: c_uint = 2;
+
+/// A device's pinned buffers. They are made as needed, and never freed.
 pub(super) struct PinnedRing {
     /// The one used longest ago comes first.
     ring: Vec<Pinned>,
     device: &'static Device,
-    uploads: Handle<sys::CUstream>,
+    uploads: Handle,
 }
 
 /// Pinned memory, and its landing area on the device.
@@ -29,9 +32,9 @@ pub(super) struct Pinned {
     /// It is made for the first large upload, if the device has room.
     landing: Option<DeviceBuffer>,
     device: &'static Device,
-    uploads: Handle<sys::CUstream>,
+    uploads: Handle,
     /// It follows the latest use of the buffer and of its landing area.
-    idle: Handle<sys::CUevent>,
+    idle: Handle,
 }
 
 /// The size of some consecutive bytes of a buffer, and their place on the device.
@@ -40,10 +43,10 @@ pub(super) type Extent = (usize, Address);
 /// Every method needs the device's context to be current.
 impl PinnedRing {
     pub fn new(device: &'static Device) -> Result<Self> {
-        let mut stream = ptr::null_mut();
+        let mut stream = NULL;
         // SAFETY: the pointer is to a local.
-        unsafe { cu!(cuStreamCreate(&mut stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
-        Ok(Self { ring: Vec::new(), device, uploads: Handle(stream) })
+        unsafe { cu!(cuStreamCreate(&mut stream, STREAM_NON_BLOCKING)) }?;
+        Ok(Self { ring: Vec::new(), device, uploads: stream })
     }
 
     /// The next `count` buffers, or the whole ring if that is smaller. They may still be busy.
@@ -61,15 +64,15 @@ impl PinnedRing {
     }
 
     fn new_buffer(&self) -> Result<Pinned> {
-        let (mut memory, mut event) = (ptr::null_mut(), ptr::null_mut());
+        let (mut memory, mut event) = (ptr::null_mut(), NULL);
         // SAFETY: the pointers are to locals. The memory is ours alone, and is never freed.
         let bytes = unsafe {
             cu!(cuMemHostAlloc(&mut memory, BUFFER_BYTES, 0))?;
-            cu!(cuEventCreate(&mut event, CUevent_flags::CU_EVENT_DISABLE_TIMING as u32))?;
+            cu!(cuEventCreate(&mut event, EVENT_DISABLE_TIMING))?;
             slice::from_raw_parts_mut(memory.cast(), BUFFER_BYTES)
         };
         profile::HOST_MEMORY.add(BUFFER_BYTES);
-        Ok(Pinned { bytes, landing: None, device: self.device, uploads: self.uploads, idle: Handle(event) })
+        Ok(Pinned { bytes, landing: None, device: self.device, uploads: self.uploads, idle: event })
     }
 }
 
@@ -77,13 +80,13 @@ impl PinnedRing {
 impl Pinned {
     fn is_idle(&self) -> bool {
         // SAFETY: the event is never destroyed.
-        unsafe { sys::cuEventQuery(self.idle.0) == sys::CUresult::CUDA_SUCCESS }
+        function!(cuEventQuery).is_ok_and(|query| unsafe { query(self.idle) } == SUCCESS)
     }
 
     /// Waits until the device is done with the buffer, and cuts it into a part for each extent.
     pub fn parts(&mut self, extents: &[Extent]) -> Result<impl Iterator<Item = &mut [u8]>> {
         // SAFETY: the event is never destroyed.
-        unsafe { cu!(cuEventSynchronize(self.idle.0)) }?;
+        unsafe { cu!(cuEventSynchronize(self.idle)) }?;
         let mut rest = &mut *self.bytes;
         Ok(extents
             .iter()
@@ -98,7 +101,7 @@ impl Pinned {
     /// # Safety
     /// The extents are valid, and nothing was queued for the buffer since [`Pinned::parts`] took them.
     pub unsafe fn send(&mut self, extents: &[Extent]) -> Result {
-        let (total, default) = (extents.iter().map(|&(bytes, _)| bytes).sum(), ptr::null_mut());
+        let (total, default) = (extents.iter().map(|&(bytes, _)| bytes).sum(), NULL);
         let pinned = self.bytes[..total].as_ptr();
         profile::UPLOADED.add(total);
         let Some(landing) = self.landing_for(total) else {
@@ -109,9 +112,9 @@ impl Pinned {
         };
         // SAFETY: the caller's contract. A stream waits for what the event stands for at that moment.
         unsafe {
-            cu!(cuMemcpyHtoDAsync_v2(landing, pinned.cast(), total, self.uploads.0))?;
-            cu!(cuEventRecord(self.idle.0, self.uploads.0))?;
-            cu!(cuStreamWaitEvent(default, self.idle.0, 0))?;
+            cu!(cuMemcpyHtoDAsync_v2(landing, pinned.cast(), total, self.uploads))?;
+            cu!(cuEventRecord(self.idle, self.uploads))?;
+            cu!(cuStreamWaitEvent(default, self.idle, 0))?;
             self.each(extents, |offset, (bytes, address)| {
                 cu!(cuMemcpyDtoDAsync_v2(address, landing + offset as Address, bytes, default))
             })
@@ -136,7 +139,7 @@ impl Pinned {
         self.each(extents, |offset, (bytes, address)| {
             profile::DOWNLOADED.add(bytes);
             // SAFETY: the caller's contract. The stream orders this after the buffer's last use.
-            unsafe { cu!(cuMemcpyDtoHAsync_v2(pinned.add(offset).cast(), address, bytes, ptr::null_mut())) }
+            unsafe { cu!(cuMemcpyDtoHAsync_v2(pinned.add(offset).cast(), address, bytes, NULL)) }
         })
     }
 
@@ -145,6 +148,6 @@ impl Pinned {
         let queued =
             extents.iter().try_fold(0, |offset, &extent| copy(offset, extent).map(|()| offset + extent.0));
         // SAFETY: the event is never destroyed.
-        unsafe { cu!(cuEventRecord(self.idle.0, ptr::null_mut())) }.and(queued.map(drop))
+        unsafe { cu!(cuEventRecord(self.idle, NULL)) }.and(queued.map(drop))
     }
 }

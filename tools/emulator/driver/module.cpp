@@ -37,6 +37,7 @@ struct Function : Resource {
     const Module& module;
     const std::string name;
     const emulator::Kernel& kernel;
+    unsigned dynamic_shared_limit = 48 << 10;
 };
 
 // The loader knows a library by its path, so each gets a new one.
@@ -150,11 +151,14 @@ API cuFuncGetAttribute(int* value, int attribute, Handle function) {
     });
 }
 
-API cuFuncSetAttribute(Handle function, int attribute, int /*value*/) {
+API cuFuncSetAttribute(Handle function, int attribute, int value) {
     return call_in_context(__func__, [&] {
         constexpr int max_dynamic_shared_size = 8, preferred_carveout = 9;
-        lookup<Function>(function);
-        if (attribute != max_dynamic_shared_size && attribute != preferred_carveout)
+        Function& changed = lookup<Function>(function);
+        if (attribute == max_dynamic_shared_size) {
+            require(unsigned(value) <= 227 << 10, Status::invalid_value, "too much dynamic shared memory");
+            changed.dynamic_shared_limit = value;
+        } else if (attribute != preferred_carveout)
             throw unknown_attribute(attribute);
     });
 }
@@ -180,7 +184,8 @@ API cuLaunchKernel(Handle handle, unsigned grid_x, unsigned grid_y, unsigned gri
         check_stream(stream);
         check_shape(function, grid, block);
         require(!extra, Status::not_supported, "`extra` is not emulated");
-        require(dynamic_shared_size <= 227 << 10, Status::invalid_value, "too much dynamic shared memory");
+        require(dynamic_shared_size <= function.dynamic_shared_limit, Status::invalid_value,
+                "more dynamic shared memory than cuFuncSetAttribute has allowed");
         require(params && params[0], Status::invalid_value, "the kernel's parameter is missing");
 
         // The caller's copy need not be aligned.
