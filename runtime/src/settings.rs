@@ -2,14 +2,24 @@
 
 use std::env;
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme};
 use gridgraft_simd::Isa;
 
 use super::{Result, cores, launcher};
-use crate::error;
+use crate::{ensure, error};
+
+const PREFIX: &str = "GRIDGRAFT_";
+
+/// What may follow the prefix: our settings, and those of the CUDA emulator.
+const NAMES: &str = "BACKEND DEVICE THREADS SIMD GHOST_WIDTH GAUGE CENTERING CACHE_DIR NVRTC PROFILE CHECK \
+                     EMULATOR_DEVICES EMULATOR_MEMORY_MIB EMULATOR_DRIVER_VERSION";
+
+/// Names that others use, in any letter case: CMake, pkg-config's macros, module files and test suites.
+const NOT_SETTINGS: &str =
+    "DIR ROOT HOME VERSION FORTRAN_MODULE SHIM_DIR CFLAGS LIBS TETRAD ESCALAR_CC TEST_PANIC";
 
 const THREADS: RangeInclusive<usize> = 1..=1024;
 
@@ -34,6 +44,8 @@ pub struct Settings {
     pub backend: BackendChoice,
     /// The number of compute threads, the caller's included.
     pub threads: usize,
+    /// The variable that gave that number. With none, it is this rank's share of the cores.
+    pub threads_from: Option<&'static str>,
     /// The instruction set of the CPU back end.
     pub isa: Isa,
     /// The GPU to use, in place of the one that the rank picks.
@@ -42,6 +54,8 @@ pub struct Settings {
     pub cache_dir: Option<PathBuf>,
     /// The NVRTC library to use, in place of a search.
     pub nvrtc: Option<PathBuf>,
+    /// The CUDA toolkits that the environment names.
+    pub toolkits: Vec<PathBuf>,
     /// Whether to print the profile at exit.
     pub profile: bool,
     /// After how many BSSN stages to print it as well.
@@ -65,20 +79,32 @@ pub fn settings() -> Result<&'static Settings> {
 impl Settings {
     fn read() -> Result<Self> {
         use BackendChoice::{Auto, Cpu, Cuda};
+        env::vars_os().try_for_each(|(name, _)| check_name(&name.to_string_lossy()))?;
         let available = Isa::available();
         let mut isas: Vec<_> = available.iter().map(|&isa| (isa.name(), isa)).collect();
         isas.push(("auto", available[0]));
         let openmp_threads = launcher::first_number(&["OMP_NUM_THREADS"]).filter(|n| THREADS.contains(n));
+        let (threads_from, threads) = [
+            ("GRIDGRAFT_THREADS", number("GRIDGRAFT_THREADS", THREADS)?),
+            ("OMP_NUM_THREADS", openmp_threads),
+        ]
+        .into_iter()
+        .find_map(|(name, count)| Some((name, count?)))
+        .unzip();
+        // Another program's variable is no reason to fail a call.
+        let foreign_path = |name| path(name).unwrap_or_default();
         Ok(Self {
             backend: choice("GRIDGRAFT_BACKEND", &[("auto", Auto), ("cpu", Cpu), ("cuda", Cuda)])?
                 .unwrap_or(Auto),
-            threads: number("GRIDGRAFT_THREADS", THREADS)?.or(openmp_threads).unwrap_or_else(cores::share),
+            threads: threads.unwrap_or_else(cores::share),
+            threads_from,
             isa: choice("GRIDGRAFT_SIMD", &isas)?.unwrap_or(available[0]),
             device: number("GRIDGRAFT_DEVICE", 0..=1023)?,
-            cache_dir: path("GRIDGRAFT_CACHE_DIR")
-                .or_else(|| Some(path("XDG_CACHE_HOME")?.join("gridgraft")))
-                .or_else(|| Some(path("HOME")?.join(".cache/gridgraft"))),
-            nvrtc: path("GRIDGRAFT_NVRTC"),
+            cache_dir: path("GRIDGRAFT_CACHE_DIR")?
+                .or_else(|| Some(foreign_path("XDG_CACHE_HOME")?.join("gridgraft")))
+                .or_else(|| Some(foreign_path("HOME")?.join(".cache/gridgraft"))),
+            nvrtc: path("GRIDGRAFT_NVRTC")?,
+            toolkits: ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(foreign_path).collect(),
             profile: switch("GRIDGRAFT_PROFILE")?
                 .unwrap_or_else(|| AMSS_PROFILES.into_iter().any(amss_switch)),
             profile_every: AMSS_PROFILES
@@ -105,13 +131,37 @@ impl Settings {
     }
 }
 
+/// Refuses a variable that looks like a setting but is none, since it would be ignored.
+fn check_name(name: &str) -> Result {
+    let capitals = name.to_ascii_uppercase();
+    let Some(rest) = capitals.strip_prefix(PREFIX) else { return Ok(()) };
+    let likeness = |known| strsim::jaro_winkler(rest, known);
+    let nearest = NAMES.split(' ').max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
+    ensure!(
+        name.strip_prefix(PREFIX) == Some(nearest)
+            || NOT_SETTINGS.split(' ').any(|other| other == rest)
+            || text(name).is_none(),
+        "{name} is not a setting; the nearest one is {PREFIX}{nearest}"
+    );
+    Ok(())
+}
+
 /// A variable without the spaces around it. An empty one counts as unset.
 fn text(name: &str) -> Option<String> {
     Some(env::var_os(name)?.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-fn path(name: &str) -> Option<PathBuf> {
-    text(name).map(PathBuf::from)
+/// A shell leaves a `~` in quotes as it is, and so do module files and batch systems.
+fn path(name: &str) -> Result<Option<PathBuf>> {
+    let value = text(name);
+    let Some(value) = value.as_ref().filter(|value| value.starts_with('~')) else {
+        return Ok(value.map(PathBuf::from));
+    };
+    let expanded =
+        Path::new(value).strip_prefix("~").ok().zip(env::home_dir()).map(|(rest, home)| home.join(rest));
+    expanded.map(Some).ok_or_else(|| {
+        error!("{name} is \"{value}\", but that home folder is unknown, so give the whole path")
+    })
 }
 
 fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {

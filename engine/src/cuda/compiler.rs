@@ -3,8 +3,8 @@
 use std::error::Error;
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
+use std::ptr;
 use std::sync::OnceLock;
-use std::{env, ptr};
 
 use gridgraft_runtime::{Result, ensure, error, settings, threads};
 use libloading::Library;
@@ -71,7 +71,7 @@ fn search() -> Result<Nvrtc> {
     let candidates = match named {
         Some(folder) if folder.is_dir() => copies_in(folder).collect(),
         Some(file) => vec![file.to_owned()],
-        None => usual_places(),
+        None => usual_places(&settings()?.toolkits),
     };
     let mut problem = match named {
         Some(path) => error!("GRIDGRAFT_NVRTC is {path:?}, but there is no NVRTC there"),
@@ -95,11 +95,9 @@ fn copies_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 /// The loader's own path, and then the toolkits that the environment names.
-fn usual_places() -> Vec<PathBuf> {
-    let named =
-        ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(env::var_os).filter(|root| !root.is_empty());
-    let toolkits = named.chain(["/usr/local/cuda".into()]);
-    let folders = toolkits.flat_map(|root| ["lib64", "lib"].map(|folder| Path::new(&root).join(folder)));
+fn usual_places(named: &[PathBuf]) -> Vec<PathBuf> {
+    let toolkits = named.iter().map(PathBuf::as_path).chain([Path::new("/usr/local/cuda")]);
+    let folders = toolkits.flat_map(|root| ["lib64", "lib"].map(|folder| root.join(folder)));
     [PathBuf::new()].into_iter().chain(folders).flat_map(|folder| copies_in(&folder)).collect()
 }
 

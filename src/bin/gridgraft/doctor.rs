@@ -1,7 +1,7 @@
 //! `gridgraft doctor`: where work would run, why, and whether it comes out right there.
 
 use std::fmt::Display;
-use std::{env, fs, process};
+use std::{fs, process};
 
 use gridgraft::support::PLACEMENT;
 use gridgraft_engine::Backend;
@@ -62,11 +62,8 @@ fn show_cpu(settings: &Settings) {
     let available = Vec::from_iter(Isa::available().into_iter().map(Isa::name)).join(", ");
     show("SIMD", format_args!("{} (this CPU has: {available})", settings.isa.name()));
 
-    let set_to_it =
-        |name: &&str| env::var(name).is_ok_and(|value| value.trim().parse() == Ok(settings.threads));
     let share = || format!("this rank's share of the cores; ranks on this node: {}", launcher::local_ranks());
-    let reason =
-        ["GRIDGRAFT_THREADS", "OMP_NUM_THREADS"].into_iter().find(set_to_it).map_or_else(share, String::from);
+    let reason = settings.threads_from.map_or_else(share, String::from);
     show("threads", format_args!("{} ({reason})", settings.threads));
 }
 
