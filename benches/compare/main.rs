@@ -21,7 +21,7 @@ use std::process::ExitCode;
 
 use host::{Backend, Size, Workload};
 use measure::{Figures, Trial};
-use options::{Options, USAGE};
+use options::Options;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
@@ -39,11 +39,10 @@ fn main() -> ExitCode {
     let arguments: Vec<_> = env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let outcome = match arguments.first().map(String::as_str) {
         Some(measure::CHILD) => measure::as_child(&arguments[1..], &workloads()),
-        None | Some("-h" | "--help") => {
-            println!("{USAGE}");
-            Ok(())
+        _ if arguments.is_empty() || arguments.iter().any(|word| word == "-h" || word == "--help") => {
+            options::command().print_help().map_err(Into::into)
         }
-        Some(_) => Options::parse(&arguments).and_then(|options| compare(&options)),
+        _ => Options::parse(&arguments).and_then(|options| compare(&options)),
     };
     outcome.map_or_else(
         |error| {

@@ -4,19 +4,45 @@ use std::ffi::CString;
 use std::fs;
 use std::path::PathBuf;
 
+use clap::{Arg, ArgAction, ArgMatches, Command, arg};
+
 use crate::host::{Backend, Size};
 use crate::{Result, gpu};
 
-pub const USAGE: &str = "\
-usage: compare LIBRARY [BASELINE...] [OPTION...]
+pub fn command() -> Command {
+    let library = |path: &str| fs::canonicalize(path);
+    let sizes = |list: &str| list.split(',').map(parse_size).collect::<Result<Vec<_>>>();
+    let only = arg!(--only <PATTERNS> "The workloads whose names contain one of these: 'weno/*-soa,gradpar'");
+    Command::new("compare")
+        .no_binary_name(true)
+        .about("Times LIBRARY, and each BASELINE that exports the same symbols, on each back end that it was built for.")
+        .args_override_self(true)
+        .args([
+            arg!(<LIBRARY>).value_parser(library),
+            arg!([BASELINE]...).value_parser(library),
+            only.allow_hyphen_values(true),
+            optional(arg!(--backend <NAME> "cpu or cuda (default: the CPU, and a GPU if there is one)"), parse_backend),
+            optional(arg!(--sizes <SIZES> "In place of each workload's own: 64x64x64,128x128x128"), sizes),
+            optional(arg!(--threads <N> "Of the CPU back end (default: 1)"), parse_count),
+            optional(arg!(--rounds <N> "Turns that each library gets (default: 2)"), parse_count),
+        ])
+}
 
-Times LIBRARY, and each BASELINE that exports the same symbols, on each back end that it was built for.
+/// An option whose value may be empty, as an unset variable of a script is.
+fn optional<T: Clone + Send + Sync + 'static>(option: Arg, parse: fn(&str) -> Result<T>) -> Arg {
+    option.action(ArgAction::Append).value_parser(move |text: &str| {
+        Some(text.trim())
+            .filter(|text| !text.is_empty())
+            .map(parse)
+            .transpose()
+            .map_err(|error| error.to_string())
+    })
+}
 
-  --only PATTERNS   the workloads whose names contain one of these: 'weno/*-soa,gradpar'
-  --backend NAME    cpu or cuda (default: the CPU, and a GPU if there is one)
-  --sizes SIZES     in place of each workload's own: 64x64x64,128x128x128
-  --threads N       of the CPU back end (default: 1)
-  --rounds N        turns that each library gets (default: 2)";
+/// The last value of an [`optional`] option that is not empty.
+fn last<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, name: &str) -> Option<T> {
+    matches.get_many::<Option<T>>(name)?.flatten().next_back().cloned()
+}
 
 pub struct Options {
     pub library: PathBuf,
@@ -36,37 +62,21 @@ pub struct Baseline {
 
 impl Options {
     pub fn parse(arguments: &[String]) -> Result<Self> {
-        let (mut paths, mut backend, mut sizes) = (Vec::new(), None, None);
-        let (mut only, mut threads, mut rounds) = ("", 1, 2);
-        let mut words = arguments.iter().map(String::as_str);
-        while let Some(word) = words.next() {
-            if !word.starts_with('-') {
-                paths.push(fs::canonicalize(word).map_err(|cause| format!("{word}: {cause}"))?);
-                continue;
-            }
-            let (option, value) =
-                word.split_once('=').map_or_else(|| (word, words.next()), |(o, v)| (o, Some(v)));
-            let value = value.ok_or_else(|| format!("{option} needs a value\n{USAGE}"))?.trim();
-            match option {
-                "--only" => only = value,
-                "--backend" | "--sizes" | "--threads" | "--rounds" if value.is_empty() => {}
-                "--backend" => backend = Some(parse_backend(value)?),
-                "--sizes" => sizes = Some(value.split(',').map(parse_size).collect::<Result<_>>()?),
-                "--threads" => threads = parse_count(option, value)?,
-                "--rounds" => rounds = parse_count(option, value)?,
-                _ => return Err(format!("there is no option {option}\n{USAGE}").into()),
-            }
-        }
-        let mut paths = paths.into_iter();
+        let matches = command()
+            .try_get_matches_from(arguments)
+            .map_err(|refusal| refusal.to_string().replacen("error: ", "", 1))?;
+        let mut paths =
+            ["LIBRARY", "BASELINE"].into_iter().filter_map(|name| matches.get_many(name)).flatten().cloned();
+        let only = matches.get_one("only").map_or("", String::as_str);
         let present = || [Backend::Cpu].into_iter().chain(gpu::device().map(|_| Backend::Cuda)).collect();
         let pattern = |text: &str| CString::new(format!("*{}*", text.trim().to_lowercase()));
         Ok(Self {
-            library: paths.next().ok_or_else(|| format!("no library is named\n{USAGE}"))?,
+            library: paths.next().ok_or("no library is named")?,
             baselines: paths.map(Baseline::inspect).collect::<Result<_>>()?,
-            backends: backend.map_or_else(present, |backend| vec![backend]),
-            sizes,
-            threads,
-            rounds,
+            backends: last(&matches, "backend").map_or_else(present, |backend| vec![backend]),
+            sizes: last(&matches, "sizes"),
+            threads: last(&matches, "threads").unwrap_or(1),
+            rounds: last(&matches, "rounds").unwrap_or(2),
             patterns: only.split(',').map(pattern).collect::<std::result::Result<_, _>>()?,
         })
     }
@@ -95,16 +105,14 @@ impl Baseline {
 
 pub fn parse_backend(text: &str) -> Result<Backend> {
     let known = [Backend::Cpu, Backend::Cuda].into_iter().find(|b| b.name().eq_ignore_ascii_case(text));
-    Ok(known.ok_or_else(|| format!("--backend is \"{text}\", but must be cpu or cuda"))?)
+    Ok(known.ok_or("the back end must be cpu or cuda")?)
 }
 
 pub fn parse_size(text: &str) -> Result<Size> {
-    let extents = text.split(['x', 'X']).map(|extent| parse_count("an extent in --sizes", extent.trim()));
-    let extents: Vec<_> = extents.collect::<Result<_>>()?;
-    Ok(extents.try_into().map_err(|_| format!("--sizes has \"{text}\", but a size has three extents"))?)
+    let extents: Vec<_> = text.split(['x', 'X']).map(parse_count).collect::<Result<_>>()?;
+    Ok(extents.try_into().map_err(|_| "a size has three extents")?)
 }
 
-fn parse_count(name: &str, text: &str) -> Result<usize> {
-    let count = text.parse().ok().filter(|&count| count > 0);
-    Ok(count.ok_or_else(|| format!("{name} is \"{text}\", but must be a whole number above 0"))?)
+fn parse_count(text: &str) -> Result<usize> {
+    Ok(text.trim().parse().ok().filter(|&count| count > 0).ok_or("a count must be a whole number above 0")?)
 }

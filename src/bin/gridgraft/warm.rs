@@ -1,22 +1,59 @@
 //! `gridgraft warm`: fills the kernel cache.
 
 use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
 
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use gridgraft::support;
 use gridgraft_engine::cuda::{self, Device, Program, cache, compiler};
 use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme};
 use gridgraft_runtime::{Result, error, settings, threads};
 use parking_lot::Mutex;
 
-use crate::options::Options;
 use crate::say;
 
-pub fn run(words: &[&str]) -> Result {
-    let mut options = Options::new(words)?;
-    let named = options.take(&["--arch", "--architecture"], "like sm_90", architecture)?;
-    let schemes = schemes(&mut options)?;
-    options.finish()?;
+pub fn command() -> Command {
+    let order = |text: &str| GHOST_WIDTHS.into_iter().find(|width| text.parse() == Ok(2 * width - 2));
+    let width = |text: &str| text.parse().ok().filter(|width: &usize| GHOST_WIDTHS.contains(width));
+    let gauge = |text: &str| text.parse().ok().filter(|gauge: &usize| GAUGES.contains(gauge));
+    let centring = |text: &str| match text {
+        "cell" => Some(Centring::Cell),
+        "vertex" => Some(Centring::Vertex),
+        _ => None,
+    };
+    Command::new("warm")
+        .about(
+            "Compile every kernel into the cache, for nodes that have no NVRTC.\n\
+                The defaults are this node's GPUs and the GRIDGRAFT_* settings.",
+        )
+        .args([
+            list("arch", "GPU architectures", "like sm_90", architecture).alias("architecture"),
+            list("order", "Orders of the BSSN stencils", "2, 4, 6 or 8", order),
+            list("ghost-width", "The same, as ghost widths", "from 2 to 5", width).alias("ghost_width"),
+            list("gauge", "Gauges", "from 0 to 7", gauge),
+            list("centring", "Centrings", "cell or vertex", centring).alias("centering"),
+        ])
+}
+
+/// An option that takes values between commas, and may be repeated. An empty value becomes `None`.
+fn list<T: Copy + Send + Sync + 'static>(
+    name: &'static str,
+    what: &str,
+    expected: &'static str,
+    parse: fn(&str) -> Option<T>,
+) -> Arg {
+    let option = Arg::new(name).long(name).value_name("LIST").help(format!("{what}: {expected}"));
+    option.action(ArgAction::Append).value_delimiter(',').value_parser(move |text: &str| match text.trim() {
+        "" => Ok(None),
+        text => parse(text).map(Some).ok_or_else(|| format!("it must be {expected}")),
+    })
+}
+
+fn values<T: Copy + Send + Sync + 'static>(options: &ArgMatches, name: &str) -> Vec<T> {
+    options.get_many::<Option<T>>(name).into_iter().flatten().flatten().copied().collect()
+}
+
+pub fn run(options: &ArgMatches) -> Result {
+    let (named, schemes) = (values(options, "arch"), schemes(options)?);
     let architectures = if named.is_empty() { architectures_here()? } else { BTreeSet::from_iter(named) };
     let folder = cache::folder()?;
 
@@ -56,24 +93,12 @@ fn architectures_here() -> Result<BTreeSet<u32>> {
 }
 
 /// Every combination of the options. One that is not given comes from the settings.
-fn schemes(options: &mut Options) -> Result<Vec<Scheme>> {
-    let within =
-        |range: RangeInclusive<usize>| move |text: &str| text.parse().ok().filter(|n| range.contains(n));
-    let of_order = |text: &str| GHOST_WIDTHS.into_iter().find(|width| text.parse() == Ok(2 * width - 2));
-    let centring = |text: &str| match text {
-        "cell" => Some(Centring::Cell),
-        "vertex" => Some(Centring::Vertex),
-        _ => None,
-    };
-    let mut widths = options.take(&["--order"], "2, 4, 6 or 8", of_order)?;
-    widths.extend(options.take(&["--ghost-width", "--ghost_width"], "from 2 to 5", within(GHOST_WIDTHS))?);
-    let gauges = options.take(&["--gauge"], "from 0 to 7", within(GAUGES))?;
-    let centrings = options.take(&["--centring", "--centering"], "cell or vertex", centring)?;
-
+fn schemes(options: &ArgMatches) -> Result<Vec<Scheme>> {
+    let widths = [values(options, "order"), values(options, "ghost-width")].concat();
     let mut schemes = vec![settings()?.overriding(Scheme::default())];
     vary(&mut schemes, &widths, |scheme, ghost_width| Scheme { ghost_width, ..scheme });
-    vary(&mut schemes, &gauges, |scheme, gauge| Scheme { gauge, ..scheme });
-    vary(&mut schemes, &centrings, |scheme, centring| Scheme { centring, ..scheme });
+    vary(&mut schemes, &values(options, "gauge"), |scheme, gauge| Scheme { gauge, ..scheme });
+    vary(&mut schemes, &values(options, "centring"), |scheme, centring| Scheme { centring, ..scheme });
     Ok(schemes)
 }
 
@@ -116,14 +141,20 @@ mod tests {
     }
 
     #[test]
-    fn a_bad_option_is_named_with_its_fault() {
-        for (words, message) in [
-            (&["--verbose"][..], "there is no option --verbose"),
-            (&["--gauge", "--arch", "90"], "--gauge needs a value"),
-            (&["--order=4,5"], "--order is \"5\", but must be 2, 4, 6 or 8"),
-        ] {
-            let error = run(words).unwrap_err().to_string();
-            assert!(error.contains(message), "{error}");
-        }
+    fn lists_add_up_and_skip_empty_values() {
+        let words = [
+            "warm",
+            "--order=2, 4,",
+            "--ghost_width",
+            "5",
+            "--gauge=",
+            "--centering",
+            "vertex",
+            "--order",
+            "6",
+        ];
+        let schemes = schemes(&command().try_get_matches_from(words).unwrap()).unwrap();
+        assert_eq!(Vec::from_iter(schemes.iter().map(|scheme| scheme.ghost_width)), [2, 3, 4, 5]);
+        assert!(schemes.iter().all(|scheme| scheme.centring == Centring::Vertex));
     }
 }
