@@ -7,7 +7,11 @@ CLIPPY = $(CARGO) clippy --quiet --locked --all-targets
 SCRIPTS = $(shell find . -name target -prune -o -name vendor -prune -o -name .git -prune -o \
 	-type f -perm -u+x -exec grep -l '^\#!.*bash' {} +)
 
-.PHONY: lint check-kernels
+TESTS += test-need
+.PHONY: lint check-kernels test-need
+test-need:
+	tests/need
+
 lint:
 	$(call need,shellcheck)
 	$(CARGO) fmt --all --check
