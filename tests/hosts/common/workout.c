@@ -99,7 +99,7 @@ static void fortran_kernels(Arena* arena, const Block* block) {
                      out[16], signs, &symmetry, &one);
     CHECK_REFUSALS(thickness(ex) == 1 ? 6 : 0);
 
-    // These need six nodes on each axis, and may refuse a block that has fewer.
+    // These need six nodes on each axis. Half of them may be mirror images.
     const int fine_ex[3] = {2 * ex[0], 2 * ex[1], 2 * ex[2]};
     double* fine = arena_noise(arena, 8 * block->points);
     const double inside[3] = {box[3] - 0.75, box[4] - 0.75, box[5] - 0.75};
@@ -107,9 +107,12 @@ static void fortran_kernels(Arena* arena, const Block* block) {
                      out[17], signs, &symmetry, &zero);
     global_interp_(ex, x, y, z, f[0], arena_noise(arena, 1), x + ex[0] - 1, y, z + ex[2] - 1, &six, signs,
                    &symmetry);
+    CHECK_REFUSALS(thickness(ex) < 3 ? 2 : 0);
+    // The region ends three cells below the top, so a thin block has an empty one, and the thinnest an
+    // inverted one. Only restrict3_ hands that error to the handler.
     prolong3_(&three, box, box + 3, ex, f[0], box, box + 3, fine_ex, fine, box, inside, signs, &symmetry);
     restrict3_(&three, box, box + 3, ex, out[18], box, box + 3, fine_ex, fine, box, inside, signs, &symmetry);
-    CHECK_REFUSALS(thickness(ex) < 6 ? refusals : 0);
+    CHECK_REFUSALS(thickness(ex) == 1 ? 1 : 0);
     check_finite(out, FIELDS, block->points);
 }
 
