@@ -135,7 +135,9 @@ impl Settings {
 fn check_name(name: &str) -> Result {
     let capitals = name.to_ascii_uppercase();
     let Some(rest) = capitals.strip_prefix(PREFIX) else { return Ok(()) };
-    let likeness = |known| strsim::jaro_winkler(rest, known);
+    // The ghost width is what sets the order.
+    let meant = if rest == "ORDER" { "GHOST_WIDTH" } else { rest };
+    let likeness = |known| strsim::normalized_damerau_levenshtein(meant, known);
     let nearest = NAMES.split(' ').max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
     ensure!(
         name.strip_prefix(PREFIX) == Some(nearest)
