@@ -18,8 +18,8 @@ pub fn command() -> Command {
         .about("Times LIBRARY, and each BASELINE that exports the same symbols, on each back end that it was built for.")
         .args_override_self(true)
         .args([
-            arg!(<LIBRARY>).value_parser(library),
-            arg!([BASELINE]...).value_parser(library),
+            arg!(<LIBRARY> "A build of gridgraft").value_parser(library),
+            arg!([BASELINE]... "Libraries to compare it with").value_parser(library),
             only.allow_hyphen_values(true),
             optional(arg!(--backend <NAME> "cpu or cuda (default: the CPU, and a GPU if there is one)"), parse_backend),
             optional(arg!(--sizes <SIZES> "In place of each workload's own: 64x64x64,128x128x128"), sizes),
@@ -64,7 +64,7 @@ impl Options {
     pub fn parse(arguments: &[String]) -> Result<Self> {
         let matches = command()
             .try_get_matches_from(arguments)
-            .map_err(|refusal| refusal.to_string().replacen("error: ", "", 1))?;
+            .map_err(|refusal| refusal.to_string().trim_start_matches("error: ").trim_end().to_owned())?;
         let mut paths =
             ["LIBRARY", "BASELINE"].into_iter().filter_map(|name| matches.get_many(name)).flatten().cloned();
         let only = matches.get_one("only").map_or("", String::as_str);
