@@ -93,15 +93,14 @@ fn run(
     ranks: Option<&dyn Ranks>,
 ) -> Result {
     let Some((path, every)) = frames else { return swerve::run(problem, state, steps, None, ranks) };
+    // This leaves a frame of zeros at the end if `every` divides `steps + 1`. Readers expect it.
+    let count = (steps + 1) / every + 1;
     // The old file stays until the first frame, by when every rank is ready.
-    let mut output = None;
-    let take = &mut |step, frame: &[f32]| {
-        let output = match &mut output {
-            Some(output) => output,
-            // This leaves a frame of zeros at the end if `every` divides `steps + 1`. Readers expect it.
-            None => output.insert(Output::create(path, (steps + 1) / every + 1, problem.extents)?),
-        };
-        output.write(step / every, frame)
+    let mut output: Option<Output> = None;
+    let take = &mut |_, frame: &[f32]| match &mut output {
+        Some(output) => output.write(frame),
+        None => Output::create(path, count, problem.extents, frame).map(|new| output = Some(new)),
     };
-    swerve::run(problem, state, steps, Some(Snapshots { every, take }), ranks)
+    swerve::run(problem, state, steps, Some(Snapshots { every, take }), ranks)?;
+    swerve::agree(ranks, output.map_or(Ok(()), Output::finish))
 }
