@@ -59,7 +59,8 @@ impl Communicator {
             mpi!(MPI_Comm_dup(comm, &mut comm))?;
             let joined = Self { comm, rank: true_rank as usize, size: size as usize };
             let checked = (rank == true_rank).then_some(());
-            let mismatch = || crate::error!("rank is {rank}, but this process is rank {true_rank} of comm");
+            let mismatch =
+                || gridgraft_runtime::error!("rank is {rank}, but this process is rank {true_rank} of comm");
             super::agree(Some(&joined), checked.ok_or_else(mismatch)).map(|()| Some(joined))
         }
     }

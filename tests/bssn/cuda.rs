@@ -65,7 +65,7 @@ fn step_on(
     let (radiative, frozen) =
         (chart.faces_on(block.bounds()), Faces { high: [false, true, false], ..Faces::default() });
     let upload = |state: &State| backend.import(&Vec::from_iter(state.arrays.iter().map(Vec::as_slice)));
-    let (state, sources) = rough(block, physics.matter);
+    let (state, sources) = rough(block, matter);
     let (start, sources) = (upload(&state)?, upload(&sources)?);
     let (mut now, mut sum) = (upload(&state)?, backend.allocate(shape.points(), count)?);
 

@@ -137,12 +137,12 @@ impl<'a> Model<'a> {
 
     fn advection(&self, point: Point, axis: usize, shift: f64) -> f64 {
         let (below, above) = (self.below(point, axis), self.above(point, axis));
-        // The fourth order does not look behind it, but it needs an image that the block has.
-        let (direction, behind, ahead) = match (shift > 0.0, self.width == 3) {
+        // The fourth order reads an image even with no mirror there, unless the axis is thin.
+        let (direction, behind, ahead) = match (shift > 0.0, self.width == 3 && self.field.block.ex[axis] > 4)
+        {
             (true, false) => (1, below, above),
-            (false, false) => (-1, above, below),
+            (false, _) => (-1, above, below),
             (true, true) => (1, point[axis] + self.images(axis), above),
-            (false, true) => (-1, c_int::MAX, below),
         };
         let fits = |stencil: &Stencil| stencil.iter().all(|(offset, _)| (-behind..=ahead).contains(offset));
         let chosen = advection_stencils(self.width).into_iter().find(fits).filter(|_| !self.is_on_top(point));
