@@ -61,7 +61,7 @@ pub trait Backend: Sync {
 
     /// Gives each block's metric a unit determinant, and takes the trace out of its curvature. A block
     /// has the six components of the metric, less the flat one, and then the six of the curvature.
-    fn enforce(&'static self, blocks: &mut [ViewMut]) -> Result;
+    fn enforce(&'static self, blocks: &mut [[ArrayMut; 12]]) -> Result;
 
     /// Sets each target to the sum of its two or three terms, each times its weight.
     fn average(&'static self, weights: &[f64], fields: &mut [(ArrayMut, &[Array])]) -> Result;

@@ -130,13 +130,13 @@ void average3_(const int *ex, const double *f1, const double *f2, double *out);
 // Each array holds a block of the extents `ex`.
 void average2_(const int *ex, const double *f1, const double *f2, const double *f3, double *out);
 
-// Sets `out` to (5 f1 + 30 f2 - 3 f3) / 32.
+// Sets `out` to (21 f1 + 14 f2 - 3 f3) / 32.
 //
 // Requires:
 // Each array holds a block of the extents `ex`.
 void average2p_(const int *ex, const double *f1, const double *f2, const double *f3, double *out);
 
-// The same as `average2p_`, as it is in the host.
+// Sets `out` to (5 f1 + 30 f2 - 3 f3) / 32.
 //
 // Requires:
 // Each array holds a block of the extents `ex`.

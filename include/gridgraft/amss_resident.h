@@ -26,26 +26,28 @@ int bssn_cuda_upload_resident_state_count(void *block_tag, const int *ex, double
 // `state_host_in` has 26 arrays.
 int bssn_escalar_cuda_upload_resident_state(void *block_tag, const int *ex, double *const *state_host_in);
 
-// Brings the arrays of a key up to date. If they have no bank, the current one becomes theirs.
+// Brings the arrays of a key up to date. Arrays that have never held a state of the block get a copy of the
+// current bank. No other key's state changes.
 //
 // Requires:
 // `state_host_out` has 24 arrays.
 int bssn_cuda_download_resident_state(void *block_tag, const int *ex, double *const *state_host_out);
 
-// Brings the arrays of a key up to date. If they have no bank, the current one becomes theirs.
+// Brings the arrays of a key up to date. Arrays that have never held a state of the block get a copy of the
+// current bank. No other key's state changes.
 //
 // Requires:
 // `state_host_out` has 26 arrays.
 int bssn_escalar_cuda_download_resident_state(void *block_tag, const int *ex, double *const *state_host_out);
 
-// Brings the arrays of a key up to date, if they have a bank. It is no error if they have none.
+// Brings the arrays of a key up to date, where they have a bank. It is no error if they have none.
 //
 // Requires:
 // `state_host_out` has 24 arrays.
 int bssn_cuda_download_resident_state_if_present(void *block_tag, const int *ex,
     double *const *state_host_out);
 
-// Brings the arrays of a key up to date, if they have a bank. It is no error if they have none.
+// Brings the arrays of a key up to date, where they have a bank. It is no error if they have none.
 //
 // Requires:
 // `state_host_out` has `state_count` arrays.
@@ -65,16 +67,16 @@ int bssn_cuda_keep_only_resident_state_count(void *block_tag, const int *ex, dou
 // `state_host_key` has 26 arrays.
 int bssn_escalar_cuda_keep_only_resident_state(void *block_tag, const int *ex, double *const *state_host_key);
 
-// Fills some fields of the bank that has these arrays for them, or else of the current bank. A null array
-// is skipped.
+// Uploads some arrays. One that has never held a state of the block fills the current bank's field. A null
+// array is skipped.
 //
 // Requires:
 // `state_indices` and `state_host_in` have `subset_count` entries.
 int bssn_cuda_upload_state_subset(void *block_tag, const int *ex, int subset_count, const int *state_indices,
     double *const *state_host_in);
 
-// Brings some arrays up to date from the bank that has them for these fields, or else from the current
-// bank. A null array is skipped.
+// Brings some arrays up to date. One that has never held a state of the block gets the current bank's
+// field. A null array is skipped.
 //
 // Requires:
 // `state_indices` and `state_host_out` have `subset_count` entries.
@@ -223,7 +225,7 @@ int bssn_cuda_copy_state_region_to_host(void *block_tag, int state_index, double
 int bssn_cuda_copy_state_region_from_host(void *block_tag, int state_index, double *host_state,
     const int *ex, int i0, int j0, int k0, int sx, int sy, int sz);
 
-// Restricts the current bank to a region in a device buffer. Every mirror sign is +1.
+// Restricts the current bank to a region in a device buffer. Each field has its own mirror signs.
 //
 // Coarse point i lies at the fine index fi0 + 2i + 1/2.
 //
@@ -232,7 +234,7 @@ int bssn_cuda_copy_state_region_from_host(void *block_tag, int state_index, doub
 int bssn_cuda_restrict_state_batch_to_device_buffer(void *block_tag, int state_count, double *device_buffer,
     const int *ex, int sx, int sy, int sz, int fi0, int fj0, int fk0);
 
-// Restricts the bank of a key to a region in a device buffer. Null signs are all +1.
+// Restricts the bank of a key to a region in a device buffer. Null signs mean each field's own.
 //
 // Coarse point i lies at the fine index fi0 + 2i + 1/2.
 //
@@ -243,7 +245,7 @@ int bssn_cuda_restrict_state_batch_to_device_buffer_for_host_views(void *block_t
     double *const *state_host_key, int state_count, double *device_buffer, const int *ex, int sx, int sy,
     int sz, int fi0, int fj0, int fk0, const double *state_soa);
 
-// Restricts the current bank to segments in a device buffer. Every mirror sign is +1.
+// Restricts the current bank to segments in a device buffer. Each field has its own mirror signs.
 //
 // A row of `segment_meta` is sx, sy, sz, points, offset, fi0, fj0, fk0.
 //
@@ -252,7 +254,7 @@ int bssn_cuda_restrict_state_batch_to_device_buffer_for_host_views(void *block_t
 int bssn_cuda_restrict_state_segments_to_device_buffer(void *block_tag, int state_count,
     double *device_buffer, const int *ex, int segment_count, const int *segment_meta);
 
-// Restricts the bank of a key to segments in a device buffer. Null signs are all +1.
+// Restricts the bank of a key to segments in a device buffer. Null signs mean each field's own.
 //
 // A row of `segment_meta` is sx, sy, sz, points, offset, fi0, fj0, fk0.
 //
@@ -263,7 +265,7 @@ int bssn_cuda_restrict_state_segments_to_device_buffer_for_host_views(void *bloc
     double *const *state_host_key, int state_count, double *device_buffer, const int *ex, int segment_count,
     const int *segment_meta, const double *state_soa);
 
-// Prolongs the current bank to a region in a device buffer. Every mirror sign is +1.
+// Prolongs the current bank to a region in a device buffer. Each field has its own mirror signs.
 //
 // Fine point i lies at the coarse index (ii0 + i)/2 + 1/4 - lbc_i.
 //
@@ -272,7 +274,7 @@ int bssn_cuda_restrict_state_segments_to_device_buffer_for_host_views(void *bloc
 int bssn_cuda_prolong_state_batch_to_device_buffer(void *block_tag, int state_count, double *device_buffer,
     const int *ex, int sx, int sy, int sz, int ii0, int jj0, int kk0, int lbc_i, int lbc_j, int lbc_k);
 
-// Prolongs the bank of a key to a region in a device buffer. Null signs are all +1.
+// Prolongs the bank of a key to a region in a device buffer. Null signs mean each field's own.
 //
 // Fine point i lies at the coarse index (ii0 + i)/2 + 1/4 - lbc_i.
 //
@@ -283,7 +285,7 @@ int bssn_cuda_prolong_state_batch_to_device_buffer_for_host_views(void *block_ta
     double *const *state_host_key, int state_count, double *device_buffer, const int *ex, int sx, int sy,
     int sz, int ii0, int jj0, int kk0, int lbc_i, int lbc_j, int lbc_k, const double *state_soa);
 
-// Prolongs the current bank to segments in a device buffer. Every mirror sign is +1.
+// Prolongs the current bank to segments in a device buffer. Each field has its own mirror signs.
 //
 // A row of `segment_meta` is sx, sy, sz, points, offset, ii0, jj0, kk0, lbc_i, lbc_j, lbc_k.
 //
@@ -292,7 +294,7 @@ int bssn_cuda_prolong_state_batch_to_device_buffer_for_host_views(void *block_ta
 int bssn_cuda_prolong_state_segments_to_device_buffer(void *block_tag, int state_count,
     double *device_buffer, const int *ex, int segment_count, const int *segment_meta);
 
-// Prolongs the bank of a key to segments in a device buffer. Null signs are all +1.
+// Prolongs the bank of a key to segments in a device buffer. Null signs mean each field's own.
 //
 // A row of `segment_meta` is sx, sy, sz, points, offset, ii0, jj0, kk0, lbc_i, lbc_j, lbc_k.
 //
@@ -305,8 +307,8 @@ int bssn_cuda_prolong_state_segments_to_device_buffer_for_host_views(void *block
 
 // Interpolates two or three banks in time, newest first, into the bank of `dst_host_key`.
 //
-// `tindex` 0 is midway between the two newest. With two sources, 1 is three quarters of the way to the
-// newest, and -1 one quarter. With three sources, both are one quarter.
+// `tindex` 0 is midway between the two newest. 1 is three quarters of the way to the newest, and -1
+// one quarter.
 //
 // Requires:
 // Each key that is used has `state_count` arrays.
@@ -356,7 +358,7 @@ int bssn_cuda_shell_pack_host_fields(int npoints, int nvars, int nblocks, int or
     double *const *block_var_fields, const int *block_shapes, const int *point_block, const int *point_dimh,
     const int *point_dumyd, const int *point_sind, const double *point_coef, double *out);
 
-// Runs stage `rk4`, from 0 to 3, of a classical Runge-Kutta step of length `dt`.
+// Runs stage `rk4`, from 0 to 3, of a classical Runge-Kutta step of length `dt`. Stages come in order.
 //
 // In order: the algebraic constraints on the input, if `apply_enforce_ga`; the right-hand side, with
 // dissipation `eps`; the radiative boundary on the faces that touch `bbox`, if `apply_bam_bc`; the update;
@@ -367,7 +369,7 @@ int bssn_cuda_shell_pack_host_fields(int npoints, int nvars, int nblocks, int or
 //
 // Requires:
 // Each state has 24 arrays. Unless `use_zero_matter`, `matter_host` has 10: rho, S_i and S_ij. `propspeed`
-// has a speed for each field, and `soa_flat` three mirror signs. `bbox` has the lower corner and then the
+// has a speed for each field, and `soa_flat` three mirror signs, or is null for each field's own. `bbox` has the lower corner and then the
 // upper. `x`, `y` and `z` have the coordinates along each axis.
 int bssn_cuda_rk4_substep(void *block_tag, const int *ex, const double *x, const double *y, const double *z,
     double *const *state_host_in, double *const *state_host_out, double *const *matter_host,
@@ -399,7 +401,8 @@ int bssn_em_cuda_rk4_substep(void *block_tag, const int *ex, const double *x, co
     const double *eps, const int *co, const int *keep_resident_state, const int *apply_enforce_ga,
     const double *chitiny);
 
-// Gives the constraints of this thread's latest call with `co` = 0, or else of the process's latest.
+// Gives the constraints of the latest call with `co` = 0. If this thread has made such a call since its last
+// download, they are the latest of that call's block.
 //
 // They are the Hamiltonian constraint, three of momentum and three of Gamma.
 //

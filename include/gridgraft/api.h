@@ -35,7 +35,7 @@ int gridgraft_bssn_set_eta(double eta);
 
 // Interpolates fields of a bank to some points, with `nodes` nodes along each axis, from 1 to 16.
 //
-// A null key means the current bank. The mirror signs are those of `gridgraft/bssn_fields.h`. A point may
+// A null key means the current bank. Each field has its own mirror signs. A point may
 // lie up to one spacing beyond the block's outermost points.
 //
 // Requires:

@@ -105,7 +105,7 @@ GRIDGRAFT_TABLE char *const GRIDGRAFT_BSSN_MAXWELL_NAMES[] = {
   "Hz",
 };
 
-// Each field's signs under the mirrors in x, y and z: three doubles a field, for every matter model.
+// Each field's signs under the mirrors in x, y and z: three doubles a field, for every model but Maxwell's.
 GRIDGRAFT_TABLE double GRIDGRAFT_BSSN_PARITY[] = {
   +1.0, +1.0, +1.0,  // chi
   +1.0, +1.0, +1.0,  // trK
@@ -133,6 +133,42 @@ GRIDGRAFT_TABLE double GRIDGRAFT_BSSN_PARITY[] = {
   +1.0, +1.0, -1.0,  // Bz
   +1.0, +1.0, +1.0,  // Sphi or Kpsi
   +1.0, +1.0, +1.0,  // Spi or Kphi
+  -1.0, +1.0, +1.0,  // Ex
+  +1.0, -1.0, +1.0,  // Ey
+  +1.0, +1.0, -1.0,  // Ez
+  +1.0, -1.0, -1.0,  // Hx
+  -1.0, +1.0, -1.0,  // Hy
+  -1.0, -1.0, +1.0,  // Hz
+};
+
+// The same with Maxwell fields, where Kphi is odd.
+GRIDGRAFT_TABLE double GRIDGRAFT_BSSN_MAXWELL_PARITY[] = {
+  +1.0, +1.0, +1.0,  // chi
+  +1.0, +1.0, +1.0,  // trK
+  +1.0, +1.0, +1.0,  // gxx
+  -1.0, -1.0, +1.0,  // gxy
+  -1.0, +1.0, -1.0,  // gxz
+  +1.0, +1.0, +1.0,  // gyy
+  +1.0, -1.0, -1.0,  // gyz
+  +1.0, +1.0, +1.0,  // gzz
+  +1.0, +1.0, +1.0,  // Axx
+  -1.0, -1.0, +1.0,  // Axy
+  -1.0, +1.0, -1.0,  // Axz
+  +1.0, +1.0, +1.0,  // Ayy
+  +1.0, -1.0, -1.0,  // Ayz
+  +1.0, +1.0, +1.0,  // Azz
+  -1.0, +1.0, +1.0,  // Gamx
+  +1.0, -1.0, +1.0,  // Gamy
+  +1.0, +1.0, -1.0,  // Gamz
+  +1.0, +1.0, +1.0,  // lapse
+  -1.0, +1.0, +1.0,  // betax
+  +1.0, -1.0, +1.0,  // betay
+  +1.0, +1.0, -1.0,  // betaz
+  -1.0, +1.0, +1.0,  // Bx
+  +1.0, -1.0, +1.0,  // By
+  +1.0, +1.0, -1.0,  // Bz
+  +1.0, +1.0, +1.0,  // Sphi or Kpsi
+  -1.0, -1.0, -1.0,  // Spi or Kphi
   -1.0, +1.0, +1.0,  // Ex
   +1.0, -1.0, +1.0,  // Ey
   +1.0, +1.0, -1.0,  // Ez

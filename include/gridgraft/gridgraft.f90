@@ -149,7 +149,7 @@ module gridgraft
    integer(c_int), parameter, public :: gridgraft_bssn_hz = 31
    integer(c_int), parameter, public :: gridgraft_bssn_maxwell_fields = 32
 
-   !> Each field's signs under the mirrors in x, y and z.
+   !> Each field's signs under the mirrors in x, y and z, in every model but Maxwell's.
    real(c_double), parameter, public :: gridgraft_bssn_parity(3, 0:31) = reshape([1.0d0, 1.0d0, 1.0d0, &
          1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, -1.0d0, 1.0d0, -1.0d0, 1.0d0, -1.0d0, 1.0d0, &
          1.0d0, 1.0d0, 1.0d0, -1.0d0, -1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, -1.0d0, &
@@ -159,6 +159,17 @@ module gridgraft
          1.0d0, 1.0d0, 1.0d0, -1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, 1.0d0, 1.0d0, 1.0d0, &
          -1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, 1.0d0, -1.0d0, -1.0d0, -1.0d0, 1.0d0, -1.0d0, -1.0d0, -1.0d0, &
          1.0d0], [3, 32])
+
+   !> The same with Maxwell fields, where Kphi is odd.
+   real(c_double), parameter, public :: gridgraft_bssn_maxwell_parity(3, 0:31) = reshape([1.0d0, 1.0d0, &
+         1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, -1.0d0, 1.0d0, -1.0d0, 1.0d0, -1.0d0, &
+         1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, -1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, &
+         -1.0d0, 1.0d0, -1.0d0, 1.0d0, -1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, -1.0d0, 1.0d0, 1.0d0, &
+         1.0d0, -1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, 1.0d0, 1.0d0, 1.0d0, &
+         -1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, -1.0d0, 1.0d0, 1.0d0, 1.0d0, &
+         -1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, -1.0d0, -1.0d0, -1.0d0, 1.0d0, &
+         1.0d0, 1.0d0, -1.0d0, 1.0d0, 1.0d0, 1.0d0, -1.0d0, 1.0d0, -1.0d0, -1.0d0, -1.0d0, 1.0d0, -1.0d0, &
+         -1.0d0, -1.0d0, 1.0d0], [3, 32])
 
    !> The speed at which each field leaves through the radiative boundary.
    real(c_double), parameter, public :: gridgraft_bssn_speed(0:31) = reshape([1.4142135623730951d0, &
@@ -370,7 +381,7 @@ module gridgraft
          real(c_double), intent(inout) :: out(*)
       end subroutine
 
-      !> Sets `out` to (5 f1 + 30 f2 - 3 f3) / 32.
+      !> Sets `out` to (21 f1 + 14 f2 - 3 f3) / 32.
       !>
       !> Requires:
       !> Each array holds a block of the extents `ex`.
@@ -381,7 +392,7 @@ module gridgraft
          real(c_double), intent(inout) :: out(*)
       end subroutine
 
-      !> The same as `average2p_`, as it is in the host.
+      !> Sets `out` to (5 f1 + 30 f2 - 3 f3) / 32.
       !>
       !> Requires:
       !> Each array holds a block of the extents `ex`.
@@ -490,7 +501,8 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Brings the arrays of a key up to date. If they have no bank, the current one becomes theirs.
+      !> Brings the arrays of a key up to date. Arrays that have never held a state of the block get a copy of the
+      !> current bank. No other key's state changes.
       !>
       !> Requires:
       !> `state_host_out` has 24 arrays.
@@ -503,7 +515,8 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Brings the arrays of a key up to date. If they have no bank, the current one becomes theirs.
+      !> Brings the arrays of a key up to date. Arrays that have never held a state of the block get a copy of the
+      !> current bank. No other key's state changes.
       !>
       !> Requires:
       !> `state_host_out` has 26 arrays.
@@ -516,7 +529,7 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Brings the arrays of a key up to date, if they have a bank. It is no error if they have none.
+      !> Brings the arrays of a key up to date, where they have a bank. It is no error if they have none.
       !>
       !> Requires:
       !> `state_host_out` has 24 arrays.
@@ -529,7 +542,7 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Brings the arrays of a key up to date, if they have a bank. It is no error if they have none.
+      !> Brings the arrays of a key up to date, where they have a bank. It is no error if they have none.
       !>
       !> Requires:
       !> `state_host_out` has `state_count` arrays.
@@ -570,8 +583,8 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Fills some fields of the bank that has these arrays for them, or else of the current bank. A null array
-      !> is skipped.
+      !> Uploads some arrays. One that has never held a state of the block fills the current bank's field. A null
+      !> array is skipped.
       !>
       !> Requires:
       !> `state_indices` and `state_host_in` have `subset_count` entries.
@@ -586,8 +599,8 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Brings some arrays up to date from the bank that has them for these fields, or else from the current
-      !> bank. A null array is skipped.
+      !> Brings some arrays up to date. One that has never held a state of the block gets the current bank's
+      !> field. A null array is skipped.
       !>
       !> Requires:
       !> `state_indices` and `state_host_out` have `subset_count` entries.
@@ -910,7 +923,7 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Restricts the current bank to a region in a device buffer. Every mirror sign is +1.
+      !> Restricts the current bank to a region in a device buffer. Each field has its own mirror signs.
       !>
       !> Coarse point i lies at the fine index fi0 + 2i + 1/2.
       !>
@@ -928,7 +941,7 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Restricts the bank of a key to a region in a device buffer. Null signs are all +1.
+      !> Restricts the bank of a key to a region in a device buffer. Null signs mean each field's own.
       !>
       !> Coarse point i lies at the fine index fi0 + 2i + 1/2.
       !>
@@ -949,7 +962,7 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Restricts the current bank to segments in a device buffer. Every mirror sign is +1.
+      !> Restricts the current bank to segments in a device buffer. Each field has its own mirror signs.
       !>
       !> A row of `segment_meta` is sx, sy, sz, points, offset, fi0, fj0, fk0.
       !>
@@ -968,7 +981,7 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Restricts the bank of a key to segments in a device buffer. Null signs are all +1.
+      !> Restricts the bank of a key to segments in a device buffer. Null signs mean each field's own.
       !>
       !> A row of `segment_meta` is sx, sy, sz, points, offset, fi0, fj0, fk0.
       !>
@@ -990,7 +1003,7 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Prolongs the current bank to a region in a device buffer. Every mirror sign is +1.
+      !> Prolongs the current bank to a region in a device buffer. Each field has its own mirror signs.
       !>
       !> Fine point i lies at the coarse index (ii0 + i)/2 + 1/4 - lbc_i.
       !>
@@ -1008,7 +1021,7 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Prolongs the bank of a key to a region in a device buffer. Null signs are all +1.
+      !> Prolongs the bank of a key to a region in a device buffer. Null signs mean each field's own.
       !>
       !> Fine point i lies at the coarse index (ii0 + i)/2 + 1/4 - lbc_i.
       !>
@@ -1029,7 +1042,7 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Prolongs the current bank to segments in a device buffer. Every mirror sign is +1.
+      !> Prolongs the current bank to segments in a device buffer. Each field has its own mirror signs.
       !>
       !> A row of `segment_meta` is sx, sy, sz, points, offset, ii0, jj0, kk0, lbc_i, lbc_j, lbc_k.
       !>
@@ -1048,7 +1061,7 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Prolongs the bank of a key to segments in a device buffer. Null signs are all +1.
+      !> Prolongs the bank of a key to segments in a device buffer. Null signs mean each field's own.
       !>
       !> A row of `segment_meta` is sx, sy, sz, points, offset, ii0, jj0, kk0, lbc_i, lbc_j, lbc_k.
       !>
@@ -1072,8 +1085,8 @@ module gridgraft
 
       !> Interpolates two or three banks in time, newest first, into the bank of `dst_host_key`.
       !>
-      !> `tindex` 0 is midway between the two newest. With two sources, 1 is three quarters of the way to the
-      !> newest, and -1 one quarter. With three sources, both are one quarter.
+      !> `tindex` 0 is midway between the two newest. 1 is three quarters of the way to the newest, and -1
+      !> one quarter.
       !>
       !> Requires:
       !> Each key that is used has `state_count` arrays.
@@ -1118,7 +1131,7 @@ module gridgraft
 
       !> Interpolates fields of a bank to some points, with `nodes` nodes along each axis, from 1 to 16.
       !>
-      !> A null key means the current bank. The mirror signs are those of `gridgraft/bssn_fields.h`. A point may
+      !> A null key means the current bank. Each field has its own mirror signs. A point may
       !> lie up to one spacing beyond the block's outermost points.
       !>
       !> Requires:
@@ -1268,7 +1281,7 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Runs stage `rk4`, from 0 to 3, of a classical Runge-Kutta step of length `dt`.
+      !> Runs stage `rk4`, from 0 to 3, of a classical Runge-Kutta step of length `dt`. Stages come in order.
       !>
       !> In order: the algebraic constraints on the input, if `apply_enforce_ga`; the right-hand side, with
       !> dissipation `eps`; the radiative boundary on the faces that touch `bbox`, if `apply_bam_bc`; the update;
@@ -1279,7 +1292,7 @@ module gridgraft
       !>
       !> Requires:
       !> Each state has 24 arrays. Unless `use_zero_matter`, `matter_host` has 10: rho, S_i and S_ij. `propspeed`
-      !> has a speed for each field, and `soa_flat` three mirror signs. `bbox` has the lower corner and then the
+      !> has a speed for each field, and `soa_flat` three mirror signs, or is null for each field's own. `bbox` has the lower corner and then the
       !> upper. `x`, `y` and `z` have the coordinates along each axis.
       function bssn_cuda_rk4_substep(block_tag, ex, x, y, z, state_host_in, state_host_out, matter_host, &
             propspeed, soa_flat, bbox, dt, time, rk4, apply_bam_bc, symmetry, lev, eps, co, use_zero_matter, &
@@ -1343,7 +1356,8 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Gives the constraints of this thread's latest call with `co` = 0, or else of the process's latest.
+      !> Gives the constraints of the latest call with `co` = 0. If this thread has made such a call since its last
+      !> download, they are the latest of that call's block.
       !>
       !> They are the Hamiltonian constraint, three of momentum and three of Gamma.
       !>

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_char, c_void};
 use std::{array, thread};
 
+use gridgraft::abi::pointers::check_host;
 use gridgraft::amss::scheme::scheme;
 use gridgraft::support::gridgraft_set_error_handler;
 use gridgraft_kernels::scheme::Centring;
@@ -90,7 +91,7 @@ pub fn assert_fatal(words: &str, call: impl FnOnce()) {
 pub fn assert_light(call: impl FnOnce() + Send) {
     let counted = || {
         // The first call of a process or a thread sets things up.
-        entry("start", || scheme().map(drop));
+        entry("start", || check_host("a local", &call).and(scheme().map(drop)));
         let mut count = 0;
         let error = fatal_error(|| {
             let before = ALLOCATIONS.get();

@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::{mem, ptr};
 
+use gridgraft::amss::scheme::{configure_scheme, likely_scheme};
 use gridgraft::amss::symbols::fortran::differences::{fdderivs_, fderivs_, kodis_, lopsided_};
 use gridgraft::amss::symbols::rhs::compute_rhs_bssn_;
 use gridgraft_kernels::bssn::Matter;
@@ -19,6 +20,16 @@ pub const MASSES: [f64; 2] = [0.7, 0.4];
 extern "C" fn set_escalar_parameter_(a2: &mut f64, _: &mut f64, _: &mut f64, _: &mut f64, _: &mut f64) {
     *a2 = COUPLING;
 }
+
+/// A host with `getpbh_` must state its scheme. This does so before `main`, as the shim does.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static SHIM: extern "C" fn() = {
+    extern "C" fn configure() {
+        configure_scheme(likely_scheme().unwrap()).unwrap();
+    }
+    configure
+};
 
 #[unsafe(no_mangle)]
 extern "C" fn getpbh_(count: &mut c_int, positions: &mut [[f64; 3]; 2], masses: &mut [f64; 2]) {

@@ -80,7 +80,7 @@ fn step_on(
     let mut results = read(backend, &constraints)?;
     for rule in STAGES {
         let mut next = backend.allocate(shape.points(), count)?;
-        backend.enforce(&mut [view_mut(&mut now[METRIC..GAMMA])])?;
+        backend.enforce(&mut [view_mut(&mut now[METRIC..GAMMA]).try_into().unwrap()])?;
         let inputs = Inputs { chart, state: view(&now), sources: view(&sources) };
         let (start, sum, output) = (view(&start), view_mut(&mut sum), view_mut(&mut next));
         let job = StageBlock { inputs, start, sum, output, radiative, frozen, frozen_at_start: true };

@@ -23,7 +23,7 @@ use self::segments::share_out;
 pub use self::stream::copy_past_cache;
 pub use self::sweep::Differences;
 use crate::backend::{Backend, Equations, Evaluation, Side, Stage, StageBlock, Update, Wave};
-use crate::grid::{Array, ArrayMut, Chart, Faces, Norm, Point, Sampling, Segment, Shape, Space, ViewMut};
+use crate::grid::{Array, ArrayMut, Chart, Faces, Norm, Point, Sampling, Segment, Shape, Space};
 use crate::memory::{Buffer, HostBuffer, Pool};
 
 /// The CPU. A small operation stays on the calling thread, and allocates nothing.
@@ -113,9 +113,8 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    fn enforce(&'static self, blocks: &mut [ViewMut]) -> Result {
+    fn enforce(&'static self, blocks: &mut [[ArrayMut; 12]]) -> Result {
         for fields in blocks {
-            let fields: &mut [_; 12] = fields.as_mut_slice().try_into().expect("there are two tensors");
             pointwise::enforce(isa()?, fields.each_mut().map(ArrayMut::host));
         }
         Ok(())

@@ -9,7 +9,7 @@ use gridgraft_runtime::Result;
 
 use super::{Device, DeviceBuffer, Program, boundary, measure, pointwise, segments, sweep};
 use crate::backend::{Backend, Equations, Evaluation, Side, Stage, StageBlock, Update, Wave};
-use crate::grid::{Array, ArrayMut, Chart, Faces, Norm, Point, Sampling, Segment, Shape, Space, ViewMut};
+use crate::grid::{Array, ArrayMut, Chart, Faces, Norm, Point, Sampling, Segment, Shape, Space};
 use crate::memory::{Allocation, Buffer};
 
 /// The programs of every operation that does not depend on a system.
@@ -96,7 +96,7 @@ impl Backend for Device {
         pointwise::raise(self, floor, fields)
     }
 
-    fn enforce(&'static self, blocks: &mut [ViewMut]) -> Result {
+    fn enforce(&'static self, blocks: &mut [[ArrayMut; 12]]) -> Result {
         pointwise::enforce(self, blocks)
     }
 

@@ -10,7 +10,7 @@ use gridgraft_runtime::Result;
 use super::parameter::Parameter;
 use super::{Device, OVERLAP, Program};
 use crate::backend::{Backend, Update};
-use crate::grid::{Array, ArrayMut, ViewMut};
+use crate::grid::{Array, ArrayMut};
 
 const NAME: &str = "pointwise";
 const THREADS: usize = 128;
@@ -70,8 +70,8 @@ pub fn raise(device: &'static Device, floor: f64, fields: &mut [ArrayMut]) -> Re
 }
 
 /// See [`Backend::enforce`].
-pub fn enforce(device: &'static Device, blocks: &mut [ViewMut]) -> Result {
-    let items = blocks.iter().map(|fields| std::array::from_fn::<_, 12, _>(|n| fields[n].read()));
+pub fn enforce(device: &'static Device, blocks: &mut [[ArrayMut; 12]]) -> Result {
+    let items = blocks.iter().map(|fields| fields.each_ref().map(ArrayMut::read));
     // SAFETY: it takes twelve arrays.
     unsafe { launch(device, c"enforce_constraints", [0.0; 4], items) }
 }

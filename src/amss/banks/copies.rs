@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gridgraft_engine::grid::{Segment, Shape, View, ViewMut};
 use gridgraft_engine::memory::{Buffer, view};
 use gridgraft_kernels::bssn::Matter;
-use gridgraft_runtime::{Result, ensure, warn};
+use gridgraft_runtime::{Result, warn};
 
 use super::key::{FieldSet, Key};
 use super::{Tag, check};
@@ -102,18 +102,8 @@ impl Copies {
 
     /// Has `write` fill the copies of `key`, and read none of them. Whoever shares one keeps the old values.
     pub fn overwrite(&mut self, key: &Key, write: impl FnOnce(ViewMut) -> Result) -> Result {
-        let (needy, bytes) = (self.needing_room(key), key.shape().points() * size_of::<f64>());
+        let needy = self.needing_room(key);
         key.check_apart()?;
-        for address in key.only(needy).addresses() {
-            let Err(index) = self.position(address) else { continue };
-            for other in &self.copies[index.saturating_sub(1)..self.copies.len().min(index + 1)] {
-                let other = other.address;
-                ensure!(
-                    address.abs_diff(other) >= bytes,
-                    "the array at {address:#x} overlaps that of a bank at {other:#x}"
-                );
-            }
-        }
         let mut fresh = PLACEMENT.backend()?.allocate(key.shape().points(), needy.len())?;
         let (mut new, mut old) = (fresh.iter_mut(), self.buffers_mut(&key.without(needy)).into_iter());
         let mut next = |field| if needy.has(field) { new.next() } else { old.next().and_then(Arc::get_mut) };

@@ -186,7 +186,8 @@ impl Substep {
     /// stage, also says whether there are any fields or sources.
     fn prepare(&self, block: &mut Block, sources: &Sources) -> Result<(State, Option<bool>)> {
         let (backend, shape, key) = (PLACEMENT.backend()?, self.chart.shape, &self.input);
-        let enforce = |tensors: ViewMut| backend.enforce(&mut [tensors]);
+        let enforce =
+            |tensors: ViewMut| backend.enforce(&mut [tensors.try_into().expect("there are two tensors")]);
         if !self.resident {
             self.check(block, key, "input")?;
             let mut state = block.copies.latest(key)?;

@@ -113,7 +113,7 @@ pub unsafe extern "C" fn enforce_ga_(
         let pointers = [gxx, gxy, gxz, gyy, gyz, gzz, axx, axy, axz, ayy, ayz, azz];
         // SAFETY: the caller's contract.
         let fields = unsafe { outputs(names, pointers, shape(ex)?.points()) }?;
-        CPU.enforce(&mut [fields.map(Into::into).into()])
+        CPU.enforce(&mut [fields.map(Into::into)])
     });
 }
 
