@@ -69,9 +69,11 @@ pub fn cut(block: &Block, arrays: &[Vec<f64>], corner: [c_int; 3], ex: [c_int; 3
     arrays.iter().map(|array| places.iter().map(|&place| array[place]).collect()).collect()
 }
 
-/// A component's sign under the mirror along `axis`: −1 for each index along it. H is a pseudovector.
+/// A component's sign under the mirror along `axis`: −1 for each index along it. H is a pseudovector,
+/// and Kphi a pseudoscalar.
 pub fn sign(name: &str, axis: usize) -> f64 {
-    let flips = name.matches(['x', 'y', 'z'][axis]).count() + usize::from(name.starts_with('H'));
+    let flips =
+        name.matches(['x', 'y', 'z'][axis]).count() + usize::from(name.starts_with('H') || name == "Kphi");
     if flips.is_multiple_of(2) { 1.0 } else { -1.0 }
 }
 
