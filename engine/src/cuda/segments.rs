@@ -50,8 +50,9 @@ struct Job {
 }
 
 fn name(between: Option<Discretisation>) -> String {
-    between
-        .map_or("copy".into(), |levels| format!("segments-w{}-{}", levels.ghost_width, levels.centring.name()))
+    between.map_or("copy".into(), |levels| {
+        format!("segments-w{}-{}", levels.ghost_width, levels.centring.name())
+    })
 }
 
 /// The program for transfers between levels, or with `None` for copies.
