@@ -64,6 +64,36 @@ void lopsided_(const int *ex, const double *x, const double *y, const double *z,
 void kodis_(const int *ex, const double *x, const double *y, const double *z, const double *f, double *rhs,
     const double *soa, const int *symmetry, const double *eps);
 
+// Fills `packed` for `prolongmix3_`, with the points of `coarse` in the region from `lo` to `hi` and
+// a ghost width more on every side.
+//
+// `ex` is the region's extents, and `dimensions` is 3. Points below the block are mirror images with
+// the signs `soa`, and one layer above it is zero. A region that needs more, or that `ex` does not fit,
+// prints an error and returns with nothing written. Vertex centring is fatal.
+//
+// Requires:
+// Corners, extents and `soa` hold three values each. `coarse` is a block of its extents, and `packed`
+// one of `ex` plus two ghost widths.
+void prolongcopy3_(const int *dimensions, const double *c_lo, const double *c_hi, const int *c_ex,
+    const double *coarse, const double *_t_lo, const double *_t_hi, const int *ex, double *packed,
+    const double *lo, const double *hi, const double *soa, const int *_symmetry);
+
+// Interpolates `packed` to the points of `fine` that lie in the region from `lo` to `hi`, as `prolong3_`
+// does. Up to three layers outside a face of the inner box, `i_lo` to `i_hi`, points of that box
+// replace some of the coarse nodes.
+//
+// `packed` is what `prolongcopy3_` wrote for `s_lo` to `s_hi`, and `dimensions` is 3. A region outside
+// that box or the block prints an error and returns with nothing written. One that enters the inner box,
+// or needs a fine point beyond the block, is fatal. So is vertex centring.
+//
+// Requires:
+// Corners and extents hold three values each. `fine` is a block of its extents, and `packed` one of
+// `s_ex` plus two ghost widths.
+void prolongmix3_(const int *dimensions, const double *f_lo, const double *f_hi, const int *f_ex,
+    double *fine, const double *s_lo, const double *s_hi, const int *s_ex, const double *packed,
+    const double *lo, const double *hi, const double *_soa, const int *_symmetry, const double *i_lo,
+    const double *i_hi);
+
 // Interpolates `f` to the point (px, py, pz), with `order` Lagrange nodes on each axis, up to 16.
 //
 // `soa` holds the field's signs under the three mirrors. Calls in a row at one point of one block
@@ -174,12 +204,6 @@ void restrict3_(const int *dimensions, const double *c_lo, const double *c_hi, c
 void copy_(const int *dimensions, const double *t_lo, const double *t_hi, const int *t_ex, double *target,
     const double *s_lo, const double *s_hi, const int *s_ex, const double *source, const double *lo,
     const double *hi);
-
-// Ends the run: the host's mixed outer boundary is not supported. Its link needs the name.
-void prolongcopy3_(void);
-
-// Ends the run: the host's mixed outer boundary is not supported. Its link needs the name.
-void prolongmix3_(void);
 
 #ifdef __cplusplus
 }  // extern "C"

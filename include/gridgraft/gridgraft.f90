@@ -21,6 +21,8 @@ module gridgraft
    public :: fdderivs
    public :: lopsided
    public :: kodis
+   public :: prolongcopy3
+   public :: prolongmix3
    public :: global_interp
    public :: rungekutta4_rout
    public :: rungekutta4_scalar
@@ -35,8 +37,6 @@ module gridgraft
    public :: prolong3
    public :: restrict3
    public :: copy
-   public :: prolongcopy3
-   public :: prolongmix3
    public :: bssn_cuda_upload_resident_state_count
    public :: bssn_escalar_cuda_upload_resident_state
    public :: bssn_cuda_download_resident_state
@@ -266,6 +266,54 @@ module gridgraft
          real(c_double), intent(in) :: eps
       end subroutine
 
+      !> Fills `packed` for `prolongmix3_`, with the points of `coarse` in the region from `lo` to `hi` and
+      !> a ghost width more on every side.
+      !>
+      !> `ex` is the region's extents, and `dimensions` is 3. Points below the block are mirror images with
+      !> the signs `soa`, and one layer above it is zero. A region that needs more, or that `ex` does not fit,
+      !> prints an error and returns with nothing written. Vertex centring is fatal.
+      !>
+      !> Requires:
+      !> Corners, extents and `soa` hold three values each. `coarse` is a block of its extents, and `packed`
+      !> one of `ex` plus two ghost widths.
+      subroutine prolongcopy3(dimensions, c_lo, c_hi, c_ex, coarse, t_lo, t_hi, ex, packed, lo, hi, soa, &
+            symmetry) bind(c, name="prolongcopy3_")
+         import
+         integer(c_int), intent(in) :: dimensions
+         real(c_double), intent(in) :: c_lo(*), c_hi(*)
+         integer(c_int), intent(in) :: c_ex(*)
+         real(c_double), intent(in) :: coarse(*), t_lo(*), t_hi(*)
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(inout) :: packed(*)
+         real(c_double), intent(in) :: lo(*), hi(*), soa(*)
+         integer(c_int), intent(in) :: symmetry
+      end subroutine
+
+      !> Interpolates `packed` to the points of `fine` that lie in the region from `lo` to `hi`, as `prolong3_`
+      !> does. Up to three layers outside a face of the inner box, `i_lo` to `i_hi`, points of that box
+      !> replace some of the coarse nodes.
+      !>
+      !> `packed` is what `prolongcopy3_` wrote for `s_lo` to `s_hi`, and `dimensions` is 3. A region outside
+      !> that box or the block prints an error and returns with nothing written. One that enters the inner box,
+      !> or needs a fine point beyond the block, is fatal. So is vertex centring.
+      !>
+      !> Requires:
+      !> Corners and extents hold three values each. `fine` is a block of its extents, and `packed` one of
+      !> `s_ex` plus two ghost widths.
+      subroutine prolongmix3(dimensions, f_lo, f_hi, f_ex, fine, s_lo, s_hi, s_ex, packed, lo, hi, soa, &
+            symmetry, i_lo, i_hi) bind(c, name="prolongmix3_")
+         import
+         integer(c_int), intent(in) :: dimensions
+         real(c_double), intent(in) :: f_lo(*), f_hi(*)
+         integer(c_int), intent(in) :: f_ex(*)
+         real(c_double), intent(inout) :: fine(*)
+         real(c_double), intent(in) :: s_lo(*), s_hi(*)
+         integer(c_int), intent(in) :: s_ex(*)
+         real(c_double), intent(in) :: packed(*), lo(*), hi(*), soa(*)
+         integer(c_int), intent(in) :: symmetry
+         real(c_double), intent(in) :: i_lo(*), i_hi(*)
+      end subroutine
+
       !> Interpolates `f` to the point (px, py, pz), with `order` Lagrange nodes on each axis, up to 16.
       !>
       !> `soa` holds the field's signs under the three mirrors. Calls in a row at one point of one block
@@ -460,16 +508,6 @@ module gridgraft
          real(c_double), intent(in) :: s_lo(*), s_hi(*)
          integer(c_int), intent(in) :: s_ex(*)
          real(c_double), intent(in) :: source(*), lo(*), hi(*)
-      end subroutine
-
-      !> Ends the run: the host's mixed outer boundary is not supported. Its link needs the name.
-      subroutine prolongcopy3() bind(c, name="prolongcopy3_")
-         import
-      end subroutine
-
-      !> Ends the run: the host's mixed outer boundary is not supported. Its link needs the name.
-      subroutine prolongmix3() bind(c, name="prolongmix3_")
-         import
       end subroutine
 
       !> Fills the bank of a key from its arrays, and makes it the current one. A new shape drops the block's old

@@ -3,6 +3,8 @@
 #[cfg(feature = "amss-resident")]
 pub mod banks;
 mod callbacks;
+#[cfg(feature = "amss-fortran")]
+mod mixed;
 pub mod physics;
 #[cfg(feature = "amss-resident")]
 pub mod probe;

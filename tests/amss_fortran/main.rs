@@ -6,6 +6,7 @@ mod boundary;
 #[path = "../common/child.rs"]
 mod child;
 mod host;
+mod mixed;
 mod point;
 mod pointwise;
 #[path = "../common/schemes.rs"]

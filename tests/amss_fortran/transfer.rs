@@ -1,8 +1,6 @@
 use std::ffi::CStr;
 
-use gridgraft::amss::symbols::fortran::transfer::{
-    copy_, prolong3_, prolongcopy3_, prolongmix3_, restrict3_,
-};
+use gridgraft::amss::symbols::fortran::transfer::{copy_, prolong3_, restrict3_};
 use gridgraft::support::gridgraft_last_error;
 
 use crate::host::*;
@@ -117,10 +115,4 @@ fn grids_that_do_not_fit_each_other_are_refused() {
     let empty = Block { ex: [4, 0, 4], ..to.clone() };
     assert_fatal("t_ex is [4, 0, 4]", || call(Symbol::Copy, (&from, &source), (&empty, &mut target), &to));
     assert!(target.iter().all(|&value| value == UNTOUCHED));
-}
-
-#[test]
-fn the_mixed_boundary_stops_the_run() {
-    assert_fatal("prolongcopy3_: MIXOUTB 1 is not supported", || prolongcopy3_());
-    assert_fatal("prolongmix3_: MIXOUTB 1 is not supported", || prolongmix3_());
 }

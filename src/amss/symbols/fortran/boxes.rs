@@ -4,11 +4,12 @@
 //! value that a message borrowed would have to stay in memory in every call.
 
 use std::ffi::c_int;
-use std::fmt;
+use std::ops::Range;
+use std::{array, fmt};
 
 use gridgraft_engine::grid::{Segment, Shape};
 use gridgraft_kernels::scheme::Centring;
-use gridgraft_runtime::{Error, Result, error};
+use gridgraft_runtime::{Error, Result, ensure, error};
 
 use crate::abi::pointers::value;
 
@@ -48,7 +49,7 @@ impl fmt::Display for Corners {
 pub struct Block {
     /// What the names of its arguments start with.
     prefix: &'static str,
-    corners: Corners,
+    pub corners: Corners,
     pub shape: Shape,
 }
 
@@ -144,13 +145,33 @@ impl Pair {
         Ok(Segment { to: [x.0, y.0, z.0], from: [x.1, y.1, z.1], size: [x.2, y.2, z.2] })
     }
 
+    /// The target's cells in a box, which may reach beyond it. Refuses a box that holds none.
+    pub fn cells(&self, corners: &Corners) -> Result<[Range<isize>; 3]> {
+        let ends: [_; 3] = array::from_fn(|axis| {
+            [corners.low[axis], corners.high[axis]].map(|x| self.position(axis, x).floor())
+        });
+        ensure!(ends.iter().all(|[start, end]| start < end), "each box must hold a point");
+        Ok(ends.map(|[start, end]| start as i32 as isize..end as i32 as isize))
+    }
+
+    /// Whether the source's low corner along `axis` is 0, where a mirror can be.
+    pub fn source_starts_at_zero(&self, axis: usize) -> bool {
+        (self.source.corners.low[axis] * self.per_unit[axis]).abs() < PLAY
+    }
+
+    /// The target's index of a corner's coordinate, before it is rounded down.
+    #[inline(always)]
+    fn position(&self, axis: usize, x: f64) -> f64 {
+        (x - self.target.corners.low[axis]) * self.per_unit[axis] / f64::from(self.step) + SLACK
+    }
+
     /// The start in the target, that in the source, and the size, of a segment along `axis`.
     #[inline(always)]
     fn span(&self, region: &Corners, axis: usize) -> Result<(usize, isize, usize)> {
-        let (per_unit, origin) = (self.per_unit[axis], self.target.corners.low[axis]);
+        let per_unit = self.per_unit[axis];
         self.source.check_holds(region, axis, per_unit)?;
         self.target.check_holds(region, axis, per_unit)?;
-        let index = |x: f64| ((x - origin) * per_unit / f64::from(self.step) + SLACK) as i32;
+        let index = |x: f64| self.position(axis, x) as i32;
         let last = index(region.high[axis]).min(self.target.intervals(axis, self.centring));
         let (start, end) = (index(region.low[axis]), last + self.centring.image(1) as i32);
         if start > end {

@@ -8,6 +8,7 @@ mod boxes;
 
 pub mod boundary;
 pub mod differences;
+pub mod mixed;
 pub mod point;
 pub mod pointwise;
 pub mod transfer;

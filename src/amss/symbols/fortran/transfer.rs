@@ -9,7 +9,7 @@ use gridgraft_engine::cpu::CPU;
 use gridgraft_engine::grid::{Sampling, Segment};
 use gridgraft_kernels::interpolation::Transfer;
 use gridgraft_kernels::scheme::{Centring, Scheme};
-use gridgraft_runtime::{Error, Result, ensure, entry, entry_or_exit, error, memory, profile};
+use gridgraft_runtime::{Error, Result, ensure, entry, entry_or_exit, memory, profile};
 
 use super::boxes::{Block, Corners, Pair};
 use crate::abi::pointers::{array, array_mut, overlap, value};
@@ -40,20 +40,15 @@ pub unsafe extern "C" fn prolong3_(
     soa: *const f64,
     _symmetry: *const c_int,
 ) {
-    let mut region = Ok(());
-    entry_or_exit("prolong3_", || {
+    entry_with_region("prolong3_", || {
         // SAFETY: the caller's contract.
         let (call, signs) = unsafe {
             let blocks = [Block::read("c_", c_lo, c_hi, c_ex)?, Block::read("f_", f_lo, f_hi, f_ex)?];
             let (region, signs) = (Corners::read("", lo, hi)?, arguments::soa(soa)?);
             (Call::read(dimensions, blocks, [2, 1], region, ("coarse", coarse), ("fine", fine))?, signs)
         };
-        region = call.interpolate(Transfer::Prolong, signs);
-        Ok(())
+        Ok(call.interpolate(Transfer::Prolong, signs))
     });
-    if region.is_err() {
-        entry("prolong3_", || region);
-    }
 }
 
 /// Interpolates `fine` to the points of `coarse` that lie in the region from `lo` to `hi`.
@@ -127,20 +122,24 @@ pub unsafe extern "C" fn copy_(
     });
 }
 
-/// Ends the run: the host's mixed outer boundary is not supported. Its link needs the name.
-#[unsafe(no_mangle)]
-pub extern "C" fn prolongcopy3_() {
-    entry_or_exit("prolongcopy3_", refuse_mixed_boundary);
+/// Runs the body of a symbol that survives a bad region: the inner error is only printed, and the outer is fatal.
+#[inline(always)]
+pub(super) fn entry_with_region(symbol: &'static str, body: impl FnOnce() -> Result<Result>) {
+    let mut region = Ok(());
+    entry_or_exit(symbol, || body().map(|outcome| region = outcome));
+    if region.is_err() {
+        entry(symbol, || region);
+    }
 }
 
-/// Ends the run: the host's mixed outer boundary is not supported. Its link needs the name.
-#[unsafe(no_mangle)]
-pub extern "C" fn prolongmix3_() {
-    entry_or_exit("prolongmix3_", refuse_mixed_boundary);
-}
-
-fn refuse_mixed_boundary() -> Result {
-    Err(error!("MIXOUTB 1 is not supported; keep the host's prolongrestrict object in the link to use it"))
+/// # Safety
+/// `dimensions` is null or points to an int.
+#[inline(always)]
+pub(super) unsafe fn check_dimensions(dimensions: *const c_int) -> Result {
+    // SAFETY: the caller's contract.
+    let dimensions = unsafe { value("dim", dimensions) }?;
+    ensure!(dimensions == 3, "dim is {dimensions}, but must be 3");
+    Ok(())
 }
 
 /// The checked arguments of a transfer.
@@ -166,12 +165,11 @@ impl Call {
     ) -> Result<Self> {
         let (scheme, [source_len, target_len]) = (scheme()?, blocks.map(|block| block.shape.points()));
         // SAFETY: the contract of the exported symbols.
-        let dimensions = unsafe {
+        unsafe {
             array(source_name, source, source_len)?;
             array_mut(target_name, target, target_len)?;
-            value("dim", dimensions)?
-        };
-        ensure!(dimensions == 3, "dim is {dimensions}, but must be 3");
+            check_dimensions(dimensions)?;
+        }
         Ok(Self {
             scheme,
             pair: Pair::new(blocks[0], blocks[1], steps, scheme.centring)?,
