@@ -1,4 +1,4 @@
-// Usage: device_memory [every-family|fork]
+// Usage: device_memory [every-family|fork|misplaced]
 // A host that passes real device memory. It gets a result or a message, and never a fault.
 #include <math.h>
 #include <sys/wait.h>
@@ -81,6 +81,57 @@ static void check_rays(void) {
     CHECK(fabs(host.rays[0][0] + 7.5) < 1e-5 && fabs(host.rays[1][0] - 7) < 1e-5);
 }
 
+static int handled;
+
+static void count_error(const char* message) {
+    CHECK(strstr(message, "which is device memory, but must be host memory"));
+    ++handled;
+}
+
+static void check_refused(int status, const char* argument) {
+    CHECK(status == 1);
+    CHECK_ERROR(argument);
+    CHECK_ERROR("which is device memory, but must be host memory");
+}
+
+// AMSS-NCKU's symbols take host memory for all but their device buffers. Each of these 9 calls is refused.
+static void check_misplaced(void) {
+    Arena arena = {.placement = ON_HEAP};
+    Block block;
+    block_init(&block, &arena, ex, VACUUM);
+    static double before[POINTS], after[POINTS];
+    double *field = block.keys[0][3], *output = block.keys[1][5], *y = block.axes[1], *slopes[FIELDS];
+    memcpy(before, field, sizeof before);
+    double* device = device_copy(before, POINTS);
+
+    block.keys[0][3] = device;
+    check_refused(block_upload(&block), "state_host_in[3] is");
+    check_refused(block_stage(&block, 0, 1), "state_host_in[3] is");
+    check_refused(block_slopes(&block, &arena, slopes), "state[3] is");
+    block.keys[0][3] = field;
+    block.keys[1][5] = device;
+    check_refused(block_stage(&block, 0, 1), "state_host_out[5] is");
+    block.keys[1][5] = output;
+    block.axes[1] = device;
+    check_refused(block_stage(&block, 0, 1), "Y is");
+    block.axes[1] = y;
+    CHECK(!bssn_cuda_has_resident_state(&block));
+
+    gridgraft_set_error_handler(count_error);
+    const double low[3] = {0}, high[3] = {SIDE, SIDE, SIDE}, one = 1;
+    lowerboundset_(ex, device, &one);
+    average_(ex, output, device, field);
+    copy_(&(int){3}, low, high, ex, device, low, high, ex, output, low, high);
+    kodis_(ex, y, y, y, device, field, (double[]){1, 1, 1}, &(int){0}, &one);
+    CHECK(handled == 4);
+
+    device_return(after, device, POINTS);
+    CHECK(memcmp(before, after, sizeof before) == 0 && memcmp(before, field, sizeof before) == 0);
+    CHECK(block_step(&block, 1) == 0);
+    bssn_cuda_release_step_ctx(&block);
+    arena_free(&arena);
+}
+
 int main(int argc, char** argv) {
     const char* also = argc > 1 ? argv[1] : "";
     check_gradient(strcmp(also, "fork") == 0);
@@ -89,4 +140,6 @@ int main(int argc, char** argv) {
         check_weights();
         check_rays();
     }
+    if (strcmp(also, "misplaced") == 0)
+        check_misplaced();
 }
