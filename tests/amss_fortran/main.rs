@@ -6,8 +6,10 @@ mod boundary;
 #[path = "../common/child.rs"]
 mod child;
 mod host;
+mod overlap;
 mod point;
 mod pointwise;
+mod refusals;
 #[path = "../common/schemes.rs"]
 mod schemes;
 mod transfer;

@@ -59,6 +59,11 @@ impl State {
         Self { pointers: arrays.iter_mut().map(Vec::as_mut_ptr).collect(), arrays }
     }
 
+    /// A key of arrays that belong to the caller.
+    pub fn of_pointers(pointers: Vec<*mut f64>) -> Self {
+        Self { arrays: Vec::new(), pointers }
+    }
+
     pub fn key(&self) -> *const *mut f64 {
         self.pointers.as_ptr()
     }
@@ -130,6 +135,10 @@ pub struct Step<'a> {
     pub level: c_int,
     /// Whether the block is all of its level. If not, it has no outer faces.
     pub whole_level: bool,
+    /// A `bbox` to pass in place of the one that follows from that.
+    pub bounds: Option<[f64; 6]>,
+    /// Mirror signs to pass in place of the model's. An empty list is passed as null.
+    pub signs: Option<&'a [[f64; 3]]>,
     pub co: c_int,
     pub enforce: c_int,
     pub resident: c_int,
@@ -143,6 +152,8 @@ pub const STEP: Step = Step {
     dissipation: 0.1,
     level: 1,
     whole_level: true,
+    bounds: None,
+    signs: None,
     co: 1,
     enforce: 1,
     resident: 1,
@@ -244,7 +255,9 @@ impl Block {
     pub fn step(&self, step: Step, input: &State, output: &State) -> c_int {
         let (tag, ex, [x, y, z], from, to) = (self.tag, self.ex(), self.xyz(), input.key(), output.key());
         let bounds = if step.whole_level { self.bounds() } else { [-1e3, -1e3, -1e3, 1e3, 1e3, 1e3] };
-        let (speed, soa, bbox) = (SPEED.as_ptr(), step.matter.parity().as_ptr().cast(), bounds.as_ptr());
+        let (bounds, signs) = (step.bounds.unwrap_or(bounds), step.signs.unwrap_or(step.matter.parity()));
+        let soa = if signs.is_empty() { ptr::null() } else { signs.as_ptr().cast() };
+        let (speed, bbox) = (SPEED.as_ptr(), bounds.as_ptr());
         let Step { dt, dissipation, stage, level, co, enforce, resident, .. } = &step;
         let (radiate, symmetry, floor) = (&c_int::from(*level == 0), &self.symmetry, &-0.99999);
         let sources = step.sources.map_or(ptr::null(), State::key);

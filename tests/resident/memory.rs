@@ -1,0 +1,140 @@
+//! A process that runs out of memory gets refusals, and one that releases its blocks gets the memory back.
+
+use std::{env, fs};
+
+use gridgraft::amss::PLACEMENT;
+use gridgraft::amss::symbols::resident::levels::bssn_cuda_prolong_state_segments_to_device_buffer;
+use gridgraft_engine::cuda::DeviceBuffer;
+
+use crate::common::*;
+
+/// With these, `malloc` keeps little in hand, so the size of the process follows what is in use.
+const EXACT: [(&str, &str); 3] =
+    [("MALLOC_ARENA_MAX", "1"), ("MALLOC_MMAP_THRESHOLD_", "65536"), ("GRIDGRAFT_THREADS", "1")];
+
+/// Runs `body` in a process of its own, but not under qemu, which ignores a limit on the address space.
+fn alone_with_limits(body: impl FnOnce()) {
+    if env::var_os("TEST_CPU_ONLY").is_none() {
+        alone_on(&["cpu"], &EXACT, body);
+    }
+}
+
+/// The bytes of address space that the process has.
+fn size() -> u64 {
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let kib = status.lines().find_map(|line| line.strip_prefix("VmSize:")).unwrap();
+    kib.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
+}
+
+/// Lets the process grow by only so many bytes, until it is dropped.
+struct Limit(libc::rlimit);
+
+impl Limit {
+    fn new(room: u64) -> Self {
+        let mut old = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        assert_eq!(unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut old) }, 0);
+        assert_eq!(
+            unsafe { libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: size() + room, ..old }) },
+            0
+        );
+        Self(old)
+    }
+}
+
+impl Drop for Limit {
+    fn drop(&mut self) {
+        unsafe { libc::setrlimit(libc::RLIMIT_AS, &self.0) };
+    }
+}
+
+/// A step with only `room` bytes to spare. At a refusal it downloads every bank, lifts the limit and goes on.
+/// Gives the result, and the stage that was refused.
+fn step_within(room: u64) -> (Vec<Vec<f64>>, Option<i32>) {
+    let block = Block::new([20; 3]);
+    let mut keys = [0; 3].map(|_| block.state(24, 0));
+    ok(block.upload(&keys[0]));
+    let (mut limit, mut refusal) = (Some(Limit::new(room)), None);
+    for (stage, (from, to)) in (0..).zip([(0, 1), (1, 2), (2, 1), (1, 2)]) {
+        let step = Step { stage, co: 0, ..STEP };
+        let status = block.step(step, &keys[from], &keys[to]);
+        if status != 0 {
+            refused(status, "cannot get");
+            keys.iter_mut().for_each(|key| _ = block.download(key));
+            drop(limit.take());
+            // The step goes on from the host's arrays, so they must be right.
+            ok(block.upload(&keys[from]));
+            ok(block.step(step, &keys[from], &keys[to]));
+            refusal = Some(stage);
+        }
+    }
+    block.download(&mut keys[2]);
+    drop(limit);
+    (keys[2].arrays.clone(), refusal)
+}
+
+#[test]
+fn alone_a_step_that_runs_out_of_memory_is_refused_and_can_go_on() {
+    alone_with_limits(|| {
+        let (first, refusal) = step_within(0);
+        assert_eq!(refusal, Some(0));
+        let (expected, refusal) = step_within(1 << 30);
+        assert!(first == expected && refusal.is_none());
+        let refusals = Vec::from_iter((0..48).map(|n| {
+            let (result, refusal) = step_within(n << 18);
+            assert!(result == expected, "with {n} times 256 KiB, refused at {refusal:?}");
+            refusal
+        }));
+        assert!(refusals.contains(&Some(1)) && refusals.contains(&None), "{refusals:?}");
+    });
+}
+
+#[test]
+fn alone_a_table_too_long_for_the_memory_is_refused() {
+    alone_with_limits(|| {
+        const ROWS: i32 = 100_000;
+        let block = Block::new([12; 3]);
+        let (mut state, mut buffer) = (block.filled(1, 2.0), vec![UNTOUCHED; ROWS as usize]);
+        let table = Vec::from_iter((0..ROWS).flat_map(|n| [1, 1, 1, 1, n, 10, 10, 10, 0, 0, 0]));
+        ok(block.poke(&state, 0, [0, 0, 0], 1.0));
+        // Each try has one MiB more than the last.
+        let refusals = (0..256).take_while(|mib| {
+            let (_limit, prolong) =
+                (Limit::new(mib << 20), bssn_cuda_prolong_state_segments_to_device_buffer);
+            let status =
+                unsafe { prolong(block.tag, 1, buffer.as_mut_ptr(), block.ex(), ROWS, table.as_ptr()) };
+            if status != 0 {
+                refused(status, "cannot get");
+                assert!(buffer.iter().all(|&value| value == UNTOUCHED));
+                assert_eq!(block.download(&mut state)[0][..2], [1.0, 2.0]);
+            }
+            status != 0
+        });
+        assert!(refusals.count() > 0 && buffer.iter().all(|value| (value - 2.0).abs() < 1e-14));
+    });
+}
+
+#[test]
+fn alone_released_blocks_give_their_memory_back() {
+    alone_with_limits(|| {
+        let blocks = [0; 6].map(|_| Block::new([32; 3]));
+        let (state, bank) = (blocks[0].state(24, 0), 24 * 8 * blocks[0].points() as u64);
+        ok(blocks[0].upload(&state));
+        let with_one = size();
+        blocks.iter().for_each(|block| ok(block.upload(&state)));
+        assert!(size() > with_one + 9 * bank / 2);
+        drop(blocks);
+        assert!(size() < with_one - bank / 2, "{} bytes, and {with_one} with one block", size());
+    });
+}
+
+#[test]
+fn alone_a_released_block_leaves_the_device_to_the_host() {
+    alone_on(&["cuda"], &[("GRIDGRAFT_EMULATOR_MEMORY_MIB", "4")], || {
+        let (block, device) = (Block::new([24; 3]), PLACEMENT.device().unwrap().unwrap());
+        let state = block.state(24, 0);
+        ok(block.upload(&state));
+        assert!(DeviceBuffer::new(device, 3 << 20).is_err());
+        drop(block);
+        assert!(DeviceBuffer::new(device, 3 << 20).is_ok());
+    });
+}
