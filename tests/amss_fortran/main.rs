@@ -7,8 +7,10 @@ mod boundary;
 mod child;
 mod host;
 mod mixed;
+mod overlap;
 mod point;
 mod pointwise;
+mod refusals;
 #[path = "../common/schemes.rs"]
 mod schemes;
 mod transfer;
