@@ -1429,7 +1429,8 @@ module gridgraft
       !> Computes the time derivatives of the 24 fields, with advection and dissipation, and the Christoffel
       !> symbols and Ricci tensor. If `co` is 0 it also computes the 7 constraints. `t` and `lev` are unused.
       !>
-      !> Returns 0. Returns 1 and writes nothing if an argument is bad, or if the fields hold a NaN.
+      !> Returns 0. Returns 1 and writes nothing if an argument is bad, or if one of the first 21 fields holds a
+      !> NaN. As in AMSS-NCKU, a NaN in B is noticed a stage later, when it has reached the shift.
       !>
       !> It is also exported as `compute_rhs_bssn`, `COMPUTE_RHS_BSSN` and `f_compute_rhs_bssn`. Those are for
       !> legacy hosts, which declare them with other types, so no header does.

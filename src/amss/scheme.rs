@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use gridgraft_kernels::scheme::{Centring, Scheme};
 use gridgraft_runtime::{Result, ensure, settings};
 
-use super::callbacks::host_black_holes;
+use super::callbacks::is_linked_to_amss;
 
 static SCHEME: OnceLock<Scheme> = OnceLock::new();
 
@@ -15,7 +15,7 @@ pub fn scheme() -> Result<Scheme> {
     SCHEME.get().map_or_else(from_settings, |&scheme| Ok(scheme))
 }
 
-/// AMSS-NCKU itself, which is known by its `getpbh_`, may have been built with any scheme. So it gets no default.
+/// AMSS-NCKU itself may have been built with any scheme. So it gets no default.
 #[cold]
 fn from_settings() -> Result<Scheme> {
     let settings = settings()?;
@@ -23,7 +23,7 @@ fn from_settings() -> Result<Scheme> {
     let (scheme, is_set) =
         (settings.overriding(Scheme::default()), |scheme| scheme == settings.overriding(other));
     ensure!(
-        host_black_holes().is_none() || is_set(scheme),
+        is_set(scheme) || !is_linked_to_amss(),
         "this host has not said which order, gauge and centring it was built with: compile gridgraft/amss_shim.c \
          and link it as an object, not from an archive; or set all of GRIDGRAFT_GHOST_WIDTH, GRIDGRAFT_GAUGE and \
          GRIDGRAFT_CENTERING"

@@ -56,6 +56,7 @@ pub fn signs(name: impl Display, signs: Signs) -> Result<Signs> {
 ///
 /// # Safety
 /// `soa` is null or points to three doubles.
+#[cfg(feature = "amss-fortran")]
 #[inline]
 pub unsafe fn soa(soa: *const f64) -> Result<Signs> {
     // SAFETY: the caller's contract.

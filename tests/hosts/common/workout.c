@@ -10,7 +10,7 @@ static void count_refusal(const char* message) { refusals += *message != '\0'; }
 // Checks how many calls with no status have failed since the last check.
 #define CHECK_REFUSALS(count) (CHECK(refusals == (count)), refusals = 0)
 
-static const double signs[3 * FIELDS] = {1, -1, 1, -1, 1, 1, 1, 1, -1};
+static const double* const signs = GRIDGRAFT_BSSN_PARITY;
 
 static int thickness(const int ex[3]) {
     const int least = ex[0] < ex[1] ? ex[0] : ex[1];
