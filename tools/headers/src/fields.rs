@@ -21,7 +21,9 @@ pub fn print() -> String {
         table("double", name, (0..MAX_FIELDS).map(|field| format!("{},  // {}", row(field), label(field))))
     };
     let parity = by_field("PARITY", |field| PARITY[field].map(|sign| format!("{sign:+.1}")).join(", "));
-    let maxwell_parity = by_field("MAXWELL_PARITY", |field| MAXWELL_PARITY[field].map(|sign| format!("{sign:+.1}")).join(", "));
+    let maxwell_parity = by_field("MAXWELL_PARITY", |field| {
+        MAXWELL_PARITY[field].map(|sign| format!("{sign:+.1}")).join(", ")
+    });
     let speed = by_field("SPEED", |field| format!("{:?}", SPEED[field]));
     format!(
         "\

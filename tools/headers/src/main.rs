@@ -14,15 +14,15 @@ const API: &str = "api";
 
 /// The header of each legacy interface: its name, its summary, and its modules in `src`.
 const FAMILIES: [(&str, &str, &[&str]); 6] = [
-    ("amss_resident", "AMSS-NCKU: the symbols of bssn_rhs_cuda.cu.", &["amss/symbols/resident", "amss/symbols/rhs"]),
+    (
+        "amss_resident",
+        "AMSS-NCKU: the symbols of bssn_rhs_cuda.cu.",
+        &["amss/symbols/resident", "amss/symbols/rhs"],
+    ),
     ("amss_fortran", "AMSS-NCKU: the Fortran kernels.", &["amss/symbols/fortran"]),
     ("gradients", "GBS: the symbols of gradients_fd4.cu.", &["gbs"]),
     ("weno", "HyPar: the WENO5 weights. A shim defines the legacy symbol over a call in api.h.", &["hypar"]),
-    (
-        "shallow_water",
-        "swerve: shallow water. The legacy symbol is C++; api.h has its C form.",
-        &["swerve"],
-    ),
+    ("shallow_water", "swerve: shallow water. The legacy symbol is C++; api.h has its C form.", &["swerve"]),
     ("wormhole", "cuwh: rays through a wormhole. The legacy symbols are C++.", &["cuwh"]),
 ];
 
