@@ -14,13 +14,8 @@ use crate::memory::{Allocation, Buffer};
 
 /// The programs of every operation that does not depend on a system.
 pub fn programs(discretisation: Discretisation) -> Vec<Program> {
-    vec![
-        boundary::program(),
-        measure::program(),
-        pointwise::program(),
-        segments::program(None),
-        segments::program(Some(discretisation)),
-    ]
+    let programs = [boundary::program(), measure::program(), pointwise::program()];
+    programs.into_iter().chain(segments::programs(discretisation)).collect()
 }
 
 // SAFETY: the driver's memory is the buffer's until the drop, and a kernel may read whatever it holds.

@@ -13,9 +13,11 @@ use crate::backend::{Backend, Side};
 use crate::grid::{Array, ArrayMut, Sampling, Segment};
 
 const THREADS: usize = 256;
-/// The fields and the segments of one launch.
+/// The fields of one launch.
 const FIELDS: usize = 32;
-const SEGMENTS: usize = 36;
+/// The segments of one launch. A launch with a small parameter is quicker, so a few get a program of their own.
+const FEW: usize = 6;
+const SEGMENTS: usize = 62;
 /// How many points a thread copies.
 const POINTS_A_THREAD: usize = 2;
 
@@ -49,15 +51,26 @@ struct Job {
     segments: [Row; SEGMENTS],
 }
 
-fn name(between: Option<Discretisation>) -> String {
-    between.map_or("copy".into(), |levels| {
-        format!("segments-w{}-{}", levels.ghost_width, levels.centring.name())
-    })
+/// Every call looks its program up by this, so it is not formatted.
+fn name(between: Option<Discretisation>, rows: usize) -> String {
+    let count = if rows == FEW { "-few" } else { "-many" };
+    between.map_or_else(
+        || ["copy", count].concat(),
+        |Discretisation { ghost_width: w, centring }| {
+            ["segments-w", &"012345"[w..=w], "-", centring.name(), count].concat()
+        },
+    )
 }
 
-/// The program for transfers between levels, or with `None` for copies.
-pub fn program(between: Option<Discretisation>) -> Program {
-    let sizes = constants(&[("THREADS", THREADS), ("FIELDS", FIELDS), ("SEGMENTS", SEGMENTS)]);
+/// The programs for copies, and for transfers between levels.
+pub fn programs(discretisation: Discretisation) -> impl Iterator<Item = Program> {
+    [None, Some(discretisation)]
+        .into_iter()
+        .flat_map(|between| [FEW, SEGMENTS].map(|rows| program(between, rows)))
+}
+
+fn program(between: Option<Discretisation>, rows: usize) -> Program {
+    let sizes = constants(&[("THREADS", THREADS), ("FIELDS", FIELDS), ("SEGMENTS", rows)]);
     let copy = || constants(&[("POINTS_A_THREAD", POINTS_A_THREAD)]) + include_str!("kernels/copy.cu");
     let loops = between.map_or_else(copy, |Discretisation { ghost_width, centring }| {
         let vertex = centring.image(1);
@@ -75,7 +88,7 @@ pub fn program(between: Option<Discretisation>) -> Program {
             + include_str!("kernels/levels.cu")
     });
     let source = [OVERLAP, &sizes, include_str!("kernels/segments.cuh"), &loops].concat();
-    Program { name: name(between), source, options: &[] }
+    Program { name: name(between, rows), source, options: &[] }
 }
 
 /// The points along x of one of a segment's tiles, and how many tiles there are.
@@ -123,7 +136,8 @@ pub fn transfer(
     };
     let between =
         if let Sampling::Between(_, discretisation) = sampling { Some(discretisation) } else { None };
-    let kernel = device.module(&name(between), || program(between))?.kernel(entry)?;
+    let rows = if segments.len() <= FEW { FEW } else { SEGMENTS };
+    let kernel = device.module(&name(between, rows), || program(between, rows))?.kernel(entry)?;
     let space = device.space();
     let address = |side: usize, n: usize, len: usize| match (side, source, &target) {
         (0, Side::Block(_, arrays) | Side::Packed(arrays), _) => arrays[n].address(space, len),
@@ -147,7 +161,7 @@ pub fn transfer(
         }
         for (chunk, segments) in segments.chunks(SEGMENTS).enumerate() {
             let mut end = 0;
-            job.segments[segments.len()..].fill(Row::zeroed());
+            job.segments[segments.len()..rows].fill(Row::zeroed());
             for (n, segment) in segments.iter().enumerate() {
                 shapes[0].map_or(Ok(()), |shape| segment.check(shape, sampling))?;
                 shapes[1].map_or(Ok(()), |shape| {
@@ -167,7 +181,8 @@ pub fn transfer(
                 };
             }
             job.segment_count = segments.len() as u32;
-            // SAFETY: each segment lies within its arrays, and each kernel starts by waiting.
+            // SAFETY: the kernel takes the job up to its last row. Each segment lies within its arrays, and
+            // each kernel starts by waiting.
             unsafe { kernel.overlapping().launch([end, fields.len(), 1], [THREADS, 1, 1], &job) }?;
         }
     }

@@ -1,5 +1,6 @@
 //! Where the latest values of each host array are. Keys may overlap, so truth is kept for arrays and not for keys.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -30,13 +31,28 @@ struct Copy {
 pub struct Copies {
     /// By address.
     copies: Vec<Copy>,
+    /// Where a search last found each hash of an address. Small calls would spend their time searching.
+    hints: Hints,
     /// The arrays that the library has left a state in. Unless one has a copy, it is the truth itself.
     returned: BTreeSet<usize>,
 }
 
+struct Hints([Cell<u8>; 1 << 10]);
+
+impl Default for Hints {
+    fn default() -> Self {
+        Self([const { Cell::new(0) }; _])
+    }
+}
+
 impl Copies {
+    #[inline]
     fn position(&self, address: usize) -> Result<usize, usize> {
-        self.copies.binary_search_by_key(&address, |copy| copy.address)
+        let hint = &self.hints.0[address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - 10)];
+        if self.copies.get(usize::from(hint.get())).is_some_and(|copy| copy.address == address) {
+            return Ok(hint.get().into());
+        }
+        self.copies.binary_search_by_key(&address, |copy| copy.address).inspect(|&at| hint.set(at as u8))
     }
 
     fn get(&self, address: usize) -> Option<&Copy> {
@@ -82,8 +98,10 @@ impl Copies {
 
     /// Uploads the arrays of `key` that have no copy.
     pub fn load(&mut self, key: &Key) -> Result {
-        let missing = key.without(self.resident(key));
-        if missing.count() == 0 { Ok(()) } else { self.upload(&missing.without_repeats()) }
+        if key.addresses().all(|address| self.position(address).is_ok()) {
+            return Ok(());
+        }
+        self.upload(&key.without(self.resident(key)).without_repeats())
     }
 
     /// Fills the copies of `key` from its arrays.

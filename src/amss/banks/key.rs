@@ -1,8 +1,8 @@
 //! The host arrays that a bank stands for.
 
 use std::ops::Range;
-use std::ptr::NonNull;
-use std::{array, slice};
+use std::ptr::{self, NonNull};
+use std::slice;
 
 use gridgraft_engine::grid::{Shape, View};
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
@@ -13,6 +13,8 @@ use crate::amss::PLACEMENT;
 /// A host array for each of some fields. Most keys have one for each of the first few.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Key {
+    /// Those that have an array.
+    fields: FieldSet,
     arrays: [Option<NonNull<f64>>; MAX_FIELDS],
     shape: Shape,
 }
@@ -27,7 +29,7 @@ impl Key {
     /// Each array is aligned and holds a block of this shape in the CPU's memory, for as long as a call or
     /// a bank uses the key. The host leaves it alone during a call.
     pub unsafe fn new(arrays: [Option<NonNull<f64>>; MAX_FIELDS], shape: Shape) -> Self {
-        Self { arrays, shape }
+        Self { fields: FieldSet::of(|field| arrays[field].is_some()), arrays, shape }
     }
 
     /// The shape of each array.
@@ -37,12 +39,16 @@ impl Key {
 
     /// The number of fields, up to the last that has an array.
     pub fn count(&self) -> usize {
-        self.arrays.iter().rposition(Option::is_some).map_or(0, |last| last + 1)
+        (u32::BITS - self.fields.0.leading_zeros()) as usize
     }
 
     /// The address of each array.
-    pub(super) fn addresses(&self) -> impl Iterator<Item = usize> + use<> {
-        self.arrays.into_iter().flatten().map(|array| array.addr().get())
+    pub(super) fn addresses(&self) -> impl Iterator<Item = usize> {
+        self.pointers().map(|array| array.addr())
+    }
+
+    fn pointers(&self) -> impl Iterator<Item = *mut f64> {
+        self.fields().iter().map(|field| self.arrays[field].map_or(ptr::null_mut(), NonNull::as_ptr))
     }
 
     pub(super) fn has(&self, address: usize) -> bool {
@@ -51,7 +57,7 @@ impl Key {
 
     /// The fields that have an array.
     pub(super) fn fields(&self) -> FieldSet {
-        self.fields_where(|_| true)
+        self.fields
     }
 
     /// Those whose array has an address for which `holds` is true.
@@ -61,7 +67,9 @@ impl Key {
 
     /// The arrays of the chosen fields.
     pub(super) fn only(&self, chosen: FieldSet) -> Self {
-        Self { arrays: array::from_fn(|field| self.arrays[field].filter(|_| chosen.has(field))), ..*self }
+        let mut part = Self { fields: FieldSet(self.fields.0 & chosen.0), ..*self };
+        FieldSet(self.fields.0 & !chosen.0).iter().for_each(|field| part.arrays[field] = None);
+        part
     }
 
     /// The arrays of the other fields.
@@ -76,12 +84,13 @@ impl Key {
 
     /// Whether `other` has each of these arrays, for the same field.
     pub(super) fn is_part_of(&self, other: &Self) -> bool {
-        self.arrays.iter().zip(&other.arrays).all(|(ours, theirs)| ours.is_none() || ours == theirs)
+        self.fields.iter().all(|field| self.arrays[field] == other.arrays[field])
     }
 
     /// Refuses arrays that overlap, for a call that writes them.
     pub(super) fn check_apart(&self) -> Result {
         let mut sorted = self.arrays;
+        let sorted = &mut sorted[..self.count()];
         sorted.sort_unstable();
         let bytes = self.shape.points() * size_of::<f64>();
         let overlap = sorted
@@ -95,19 +104,15 @@ impl Key {
     /// The arrays, to read.
     pub(super) fn read(&self) -> Vec<&[f64]> {
         // SAFETY: the contract of `new`.
-        self.arrays
-            .iter()
-            .flatten()
-            .map(|array| unsafe { slice::from_raw_parts(array.as_ptr(), self.shape.points()) })
-            .collect()
+        self.pointers().map(|array| unsafe { slice::from_raw_parts(array, self.shape.points()) }).collect()
     }
 
     /// The arrays, to write.
     pub(super) fn write(&mut self) -> Result<Vec<&mut [f64]>> {
         self.check_apart()?;
-        let (arrays, points) = (self.arrays.iter().flatten(), self.shape.points());
+        let (arrays, points) = (self.pointers(), self.shape.points());
         // SAFETY: the contract of `new`, and they do not overlap.
-        Ok(arrays.map(|array| unsafe { slice::from_raw_parts_mut(array.as_ptr(), points) }).collect())
+        Ok(arrays.map(|array| unsafe { slice::from_raw_parts_mut(array, points) }).collect())
     }
 
     /// Fills the arrays from the back end.
@@ -126,7 +131,7 @@ impl FieldSet {
     }
 
     pub fn range(fields: Range<usize>) -> Self {
-        Self::of(|field| fields.contains(&field))
+        Self(((1_u64 << fields.end) - (1 << fields.start)) as u32)
     }
 
     pub fn has(self, field: usize) -> bool {
@@ -138,12 +143,19 @@ impl FieldSet {
     }
 
     pub fn iter(self) -> impl Iterator<Item = usize> {
-        (0..MAX_FIELDS).filter(move |&field| self.has(field))
+        let mut rest = self.0;
+        (0..self.len()).map(move |_| {
+            let field = rest.trailing_zeros() as usize;
+            rest &= rest - 1;
+            field
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::array;
+
     use super::*;
 
     #[test]

@@ -32,16 +32,16 @@ __device__ __forceinline__ double add(double weight, double node, double sum) {
 
 // Interpolates one column of the block along y and then z, to GROUP x GROUP points, in registers.
 template <class Rule>
-__device__ __forceinline__ void interpolate_column(const double* column, const int* extent,
-                                                   double sign_y, double sign_z, int y, int z,
+__device__ __forceinline__ void interpolate_column(const double* field, const int* extent,
+                                                   double sign_y, double sign_z, int x, int y, int z,
                                                    double (&sums)[GROUP][GROUP]) {
 #pragma unroll
     for (int layer = 0; layer < Rule::group_nodes; ++layer) {
-        const double* const plane = column + stored(z + layer, extent[2]) * extent[0] * extent[1];
+        const unsigned plane = x + stored(z + layer, extent[2]) * extent[0] * extent[1];
         double nodes[Rule::group_nodes];
 #pragma unroll
         for (int row = 0; row < Rule::group_nodes; ++row)
-            nodes[row] = plane[stored(y + row, extent[1]) * extent[0]];
+            nodes[row] = field[plane + stored(y + row, extent[1]) * extent[0]];
 #pragma unroll
         for (int row = 0; row < Rule::group_nodes; ++row)
             if (y + row < 0) nodes[row] *= sign_y;
@@ -84,9 +84,9 @@ template <class Rule> __device__ __forceinline__ void interpolate(const Job& job
         const int x = Rule::origin(segment.from[0]) + Rule::shift(first_n) + int(threadIdx.x % columns);
         const int y = Rule::origin(segment.from[1]) + Rule::shift(group % groups_y * GROUP);
         const int z = Rule::origin(segment.from[2]) + Rule::shift(group / groups_y * GROUP);
-        const double* const column = job.source.fields[blockIdx.y] + stored(x, job.source.extent[0]);
         double sums[GROUP][GROUP] = {};
-        interpolate_column<Rule>(column, job.source.extent, sign_in(1), sign_in(2), y, z, sums);
+        interpolate_column<Rule>(job.source.fields[blockIdx.y], job.source.extent, sign_in(1), sign_in(2),
+                                 stored(x, job.source.extent[0]), y, z, sums);
         const double sign = x < 0 ? sign_in(0) : 1.0;
 #pragma unroll
         for (int n = 0; n < GROUP * GROUP; ++n)

@@ -37,10 +37,10 @@ class Update {
  public:
   __device__ __forceinline__ Update(const Stage &stage, const StageBlock &args, const Site &site)
       : stage(stage), args(args), site(site), frozen(site.on(args.frozen_faces)) {
-    const bool takes_input = frozen && !args.frozen_at_start;
+    const double *const *from = frozen && !args.frozen_at_start ? args.block.arrays + FIRST_FIELD : args.start;
 #pragma unroll
     for (int n = 0; n < RESULTS; ++n) {
-      start[n] = __ldcs((takes_input ? args.block.arrays[FIRST_FIELD + n] : args.start[n]) + site.at());
+      start[n] = __ldcs(from[n] + site.at());
       sum[n] = stage.first ? -0.0 : __ldcs(args.sum[n] + site.at());
     }
   }
@@ -85,9 +85,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) sweep(const __grid_cons
   p.start(blockIdx.x);
   for (unsigned next = blockIdx.x + args.block.thread_blocks;; next += args.block.thread_blocks) {
     differentiate(p, read_ahead, [&](int n, double rate) { p.keep(n, rate); });
-    const Site site = {args.block.chart, {int(opaque(unsigned(p.index[0]))), p.index[1], p.index[2]}};
+    // The update reads its addresses afresh. Those of `args` would stay in registers through all the algebra.
+    const StageBlock &afresh = batch.blocks[opaque(unsigned(blockIdx.y))];
+    const Site site = {afresh.block.chart, {int(opaque(unsigned(p.index[0]))), p.index[1], p.index[2]}};
     const bool inside = p.inside, more = next < args.block.bricks[2];
-    const Update update(batch.stage, args, site);
+    const Update update(batch.stage, afresh, site);
     if (more) {
       __syncthreads();
       p.start(next);
