@@ -129,9 +129,8 @@ impl Copies {
             key.fields().iter().map(|field| next(field).expect("each field has room").array_mut()).collect(),
         )?;
 
-        for ((address, array), buffer) in key.only(needy).addresses().zip(key.only(needy).read()).zip(fresh) {
-            let copy =
-                Copy { address, buffer: Arc::new(buffer), is_newer: true, digest: check::digest(array) };
+        for (address, buffer) in key.only(needy).addresses().zip(fresh) {
+            let copy = Copy { address, buffer: Arc::new(buffer), is_newer: true, digest: None };
             match self.position(address) {
                 Ok(index) => self.copies[index] = copy,
                 Err(index) => self.copies.insert(index, copy),

@@ -52,7 +52,10 @@ impl Key {
     }
 
     pub(super) fn has(&self, address: usize) -> bool {
-        self.addresses().any(|own| own == address)
+        // Without a branch, this is a few vector instructions.
+        self.arrays
+            .iter()
+            .fold(false, |found, own| found | (own.map_or(0, |own| own.addr().get()) == address))
     }
 
     /// The fields that have an array.

@@ -129,12 +129,12 @@ impl Substep {
         let mut room = backend.allocate(points, if self.resident { needy } else { count })?;
         let (input, charged) = self.prepare(block, &sources)?;
 
-        let start = if rule.first { input.clone() } else { block.stepper.start.clone() };
+        let start = std::mem::take(&mut block.stepper.start);
         let mut sum = fresh_sum.unwrap_or_else(|| std::mem::take(&mut block.stepper.sum));
         let mut write = |output: ViewMut| {
             let job = StageBlock {
                 inputs: Inputs { chart, state: view(&input), sources: view(&sources.arrays) },
-                start: view(&start),
+                start: view(if rule.first { &input } else { &start }),
                 sum: view_mut(&mut sum),
                 output,
                 radiative: self.radiative,
@@ -154,10 +154,16 @@ impl Substep {
         if outcome.is_ok() || block.stepper.sum.is_empty() {
             block.stepper.sum = sum;
         }
+        let stepper = &mut block.stepper;
+        stepper.start = start;
         outcome?;
 
-        let stepper = &mut block.stepper;
-        (stepper.next, stepper.start) = if rule.last { (0, vec![]) } else { (self.stage + 1, start) };
+        stepper.next = (self.stage + 1) % STAGES.len();
+        if rule.first {
+            stepper.start.clone_from(&input);
+        } else if rule.last {
+            stepper.start.clear();
+        }
         if let Some(charged) = charged {
             (stepper.uncharged, stepper.charged) = (!charged, charged.then_some(self.output));
         }

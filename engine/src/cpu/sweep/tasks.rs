@@ -10,10 +10,10 @@ use crate::grid::Shape;
 /// A task with fewer points costs more to hand to a thread than it saves.
 const LEAST_POINTS: usize = 512;
 
-/// A slab is not halved into thinner ones than this, as their padding would cost too much.
+/// A range along z is not halved into shorter ones than this, as their padding would cost too much.
 const LEAST_LAYERS: usize = 4;
 
-/// A band of rows in a slab of planes.
+/// A band of rows in a range of planes.
 pub struct Task<'a> {
     pub y: Range<usize>,
     pub z: Range<usize>,
@@ -40,9 +40,9 @@ pub struct Division {
 impl Division {
     /// The tasks in the order in which to take them, each with its part of the outputs.
     pub fn tasks<'a>(self, mut outputs: Vec<&'a mut [f64]>) -> Result<Vec<Task<'a>>> {
-        let ([nx, ny, _], (bands, slabs)) = (self.shape.extents(), self.cuts());
-        let mut tasks = Vec::with_capacity(bands * slabs.len());
-        for z in slabs {
+        let ([nx, ny, _], (bands, z_ranges)) = (self.shape.extents(), self.cuts());
+        let mut tasks = Vec::with_capacity(bands * z_ranges.len());
+        for z in z_ranges {
             let (first, room) = (tasks.len(), z.len() * outputs.len());
             for y in cut(ny, bands) {
                 tasks.push(Task { y, z: z.clone(), outputs: memory::with_capacity(room)? });
@@ -60,27 +60,27 @@ impl Division {
         Ok(tasks)
     }
 
-    /// The number of bands, and the slabs, that finish soonest.
+    /// The number of bands, and the ranges along z, that finish soonest.
     fn cuts(self) -> (usize, Vec<Range<usize>>) {
         let [_, ny, nz] = self.shape.extents();
         let workers = self.threads.min(self.shape.points().div_ceil(LEAST_POINTS));
-        let duration = |&(bands, slabs): &(usize, usize)| {
+        let duration = |&(bands, z_ranges): &(usize, usize)| {
             // Copying a point into a tile costs about a tenth of working on it.
-            let (y, z) = (ny.div_ceil(bands), nz.div_ceil(slabs));
-            (bands * slabs).div_ceil(workers) * (10 * y * z + (y + self.padding) * (z + self.padding))
+            let (y, z) = (ny.div_ceil(bands), nz.div_ceil(z_ranges));
+            (bands * z_ranges).div_ceil(workers) * (10 * y * z + (y + self.padding) * (z + self.padding))
         };
         let fewest = ny.div_ceil(self.band);
         let cuts = (fewest..ny.min(fewest + workers))
-            .flat_map(|bands| (1..=nz.min(workers)).map(move |slabs| (bands, slabs)));
-        let (bands, slabs) = cuts.min_by_key(duration).unwrap_or((fewest, 1));
+            .flat_map(|bands| (1..=nz.min(workers)).map(move |z_ranges| (bands, z_ranges)));
+        let (bands, z_ranges) = cuts.min_by_key(duration).unwrap_or((fewest, 1));
 
         // Threads are not equally fast, so the tasks get shorter towards the end.
-        let mut slabs = Vec::from_iter(cut(nz, slabs));
-        while let Some(last) = slabs.pop_if(|last| workers > 1 && last.len() >= 2 * LEAST_LAYERS) {
+        let mut z_ranges = Vec::from_iter(cut(nz, z_ranges));
+        while let Some(last) = z_ranges.pop_if(|last| workers > 1 && last.len() >= 2 * LEAST_LAYERS) {
             let middle = last.start + last.len() / 2;
-            slabs.extend([last.start..middle, middle..last.end]);
+            z_ranges.extend([last.start..middle, middle..last.end]);
         }
-        (bands, slabs)
+        (bands, z_ranges)
     }
 }
 
@@ -110,8 +110,8 @@ mod tests {
     #[test]
     fn the_last_tasks_are_short_unless_one_thread_takes_all() {
         let shape = Shape::new([128; 3]).unwrap();
-        let slabs = |threads| Division { shape, threads, band: 8, padding: 6 }.cuts().1;
-        assert_eq!(slabs(16), [0..64, 64..96, 96..112, 112..120, 120..124, 124..128]);
-        assert_eq!(slabs(1).len(), 1);
+        let z_ranges = |threads| Division { shape, threads, band: 8, padding: 6 }.cuts().1;
+        assert_eq!(z_ranges(16), [0..64, 64..96, 96..112, 112..120, 120..124, 124..128]);
+        assert_eq!(z_ranges(1).len(), 1);
     }
 }

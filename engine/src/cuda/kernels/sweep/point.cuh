@@ -72,8 +72,8 @@ class Point : public Site {
 
   // Moves to this thread's point of a brick, and starts to fetch the brick.
   __device__ __forceinline__ void start(unsigned brick) {
-    const unsigned in_slab = brick % block.bricks[1];
-    const int corner[3] = {int(in_slab % block.bricks[0]) * BRICK_X, int(in_slab / block.bricks[0]) * BRICK_Y,
+    const unsigned in_layer = brick % block.bricks[1];
+    const int corner[3] = {int(in_layer % block.bricks[0]) * BRICK_X, int(in_layer / block.bricks[0]) * BRICK_Y,
                            int(brick / block.bricks[1]) * BRICK_Z};
     inside = true;
 #pragma unroll
