@@ -144,6 +144,7 @@ impl<'a> Variant<'a> {
             ("PRIVATE", layout.private),
             ("BATCH", self.batch()),
             ("FIRST_FIELD", self.results.start),
+            ("MOST_RESULTS", MOST_RESULTS),
         ]);
         let source = [
             OVERLAP,

@@ -88,7 +88,10 @@ class Point : public Site {
   }
 
   __device__ __forceinline__ double value(int field) const {
-    return is_early(field) ? read_own(early_place(field)) : block.arrays[field][at()];
+    if (is_early(field)) return read_own(early_place(field));
+    // The fields of a later launch are loaded just where they are used. Sooner, they would not fit the registers.
+    const double *address = block.arrays[field] + at();
+    return field < FIRST_FIELD + MOST_RESULTS ? *address : *static_cast<const volatile double *>(address);
   }
 
   __device__ __forceinline__ double source(int n) const { return block.arrays[FIELDS + n][at()]; }

@@ -70,6 +70,8 @@ class Update {
 // A thread block takes brick after brick of one block, and fetches the start of each while it finishes the one before.
 extern "C" __global__ void __launch_bounds__(THREADS, 1) sweep(const __grid_constant__ Batch batch) {
   const StageBlock &args = batch.blocks[blockIdx.y];
+  // What is read through `args` stays in registers through all the algebra. What is read through this does not.
+  const auto afresh = [&]() -> const StageBlock & { return batch.blocks[opaque(unsigned(blockIdx.y))]; };
   Point p(batch.equations, args.block);
   // What the update will read is brought into the L2 cache, a little at each of the last turns.
   constexpr int LAST_TURNS = 8;
@@ -83,13 +85,12 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) sweep(const __grid_cons
   await_earlier_kernels();
   if (blockIdx.x >= args.block.thread_blocks) return;
   p.start(blockIdx.x);
-  for (unsigned next = blockIdx.x + args.block.thread_blocks;; next += args.block.thread_blocks) {
+  for (unsigned next = blockIdx.x + args.block.thread_blocks;; next += afresh().block.thread_blocks) {
     differentiate(p, read_ahead, [&](int n, double rate) { p.keep(n, rate); });
-    // The update reads its addresses afresh. Those of `args` would stay in registers through all the algebra.
-    const StageBlock &afresh = batch.blocks[opaque(unsigned(blockIdx.y))];
-    const Site site = {afresh.block.chart, {int(opaque(unsigned(p.index[0]))), p.index[1], p.index[2]}};
-    const bool inside = p.inside, more = next < args.block.bricks[2];
-    const Update update(batch.stage, afresh, site);
+    const StageBlock &late = afresh();
+    const Site site = {late.block.chart, {int(opaque(unsigned(p.index[0]))), p.index[1], p.index[2]}};
+    const bool inside = p.inside, more = next < late.block.bricks[2];
+    const Update update(batch.stage, late, site);
     if (more) {
       __syncthreads();
       p.start(next);
