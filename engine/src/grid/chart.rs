@@ -4,8 +4,8 @@ use std::array;
 use std::ops::Range;
 
 use gridgraft_kernels::scheme::Centring;
-use gridgraft_runtime::{Result, ensure, error, settings};
-use gridgraft_simd::dispatch;
+use gridgraft_runtime::{Error, Result, ensure, error, settings};
+use gridgraft_simd::{F64, Scalar, Simd, dispatch};
 
 use super::{Segment, Shape};
 
@@ -34,37 +34,18 @@ impl Chart {
     }
 
     /// Checks the coordinates of every point. The spacing is that of the first two along each axis.
-    #[inline]
+    #[inline(always)]
     pub fn with_axes(shape: Shape, axes: [&[f64]; 3], mirrors: [bool; 3]) -> Result<Self> {
-        let (isa, mut chart) =
-            (settings()?.isa, Self { shape, origin: [0.0; 3], spacing: [0.0; 3], mirrors });
-        for (axis, name) in ["X", "Y", "Z"].into_iter().enumerate() {
-            let all @ &[first, second, ..] = axes[axis] else {
-                return Err(error!(
-                    "ex is {:?}, but {name} needs two points to have a spacing",
-                    shape.extents()
-                ));
-            };
-            let spacing = second - first;
-            ensure!(
-                spacing.is_normal() && spacing > 0.0,
-                "{name} starts {first}, {second}, but must increase"
-            );
-            // Rounding is allowed for, in single precision too unless that would hide a stretch.
-            let largest = first.abs() + all.len() as f64 * spacing;
-            let slack = (2.4e-7 * largest).min(1e-4 * spacing).max(8.0 * f64::EPSILON * largest);
-            let fits = |(low, high): (&f64, &f64)| (high - low - spacing).abs() <= slack;
-            let steps = || all.iter().zip(&all[1..]);
-            if !dispatch!(isa, |_simd| steps().fold(true, |so_far, step| so_far & fits(step))) {
-                let n = steps().position(|step| !fits(step)).unwrap_or(0);
-                let (low, high) = (all[n], all[n + 1]);
-                return Err(error!(
-                    "{name}[{n}] is {low} and the next is {high}, but {name} must rise by {spacing} throughout"
-                ));
-            }
-            (chart.origin[axis], chart.spacing[axis]) = (first, spacing);
+        let [x, y, z] = axes;
+        if !dispatch!(settings()?.isa, |simd| is_even(simd, x) && is_even(simd, y) && is_even(simd, z)) {
+            return Err(uneven(shape, axes));
         }
-        Ok(chart)
+        Ok(Self {
+            shape,
+            origin: [x[0], y[0], z[0]],
+            spacing: [x[1] - x[0], y[1] - y[0], z[1] - z[0]],
+            mirrors,
+        })
     }
 
     /// The part of it that has this corner and this shape.
@@ -108,6 +89,61 @@ impl Chart {
             low: array::from_fn(|axis| near(axis, 0, bounds[axis]) && !on_mirror(axis)),
             high: array::from_fn(|axis| near(axis, self.shape.extents()[axis] - 1, bounds[axis + 3])),
         }
+    }
+}
+
+/// Whether the coordinates rise in equal steps. Every call with a grid asks this, the smallest too.
+#[inline(always)]
+fn is_even<S: Simd>(simd: S, axis: &[f64]) -> bool {
+    let &[first, second, ..] = axis else { return false };
+    let spacing = second - first;
+    spacing.is_normal()
+        && spacing > 0.0
+        && if axis.len() > F64::<S>::LANES {
+            has_steps(simd, axis, spacing, slack(axis))
+        } else {
+            has_steps(Scalar, axis, spacing, slack(axis))
+        }
+}
+
+/// How far rounding may move a step. That of single precision counts too, unless it would hide a stretch.
+#[inline(always)]
+fn slack(axis: &[f64]) -> f64 {
+    let spacing = axis[1] - axis[0];
+    let largest = axis[0].abs() + axis.len() as f64 * spacing;
+    (2.4e-7 * largest).min(1e-4 * spacing).max(8.0 * f64::EPSILON * largest)
+}
+
+/// `axis` is longer than a vector. The last vector overlaps the one before.
+#[inline(always)]
+fn has_steps<S: Simd>(simd: S, axis: &[f64], spacing: f64, slack: f64) -> bool {
+    let (lanes, number) = (F64::<S>::LANES, |value| F64::splat(simd, value));
+    let (last, mut all_fit) = (axis.len() - 1 - lanes, number(1.0));
+    for vector in 0..=last.div_ceil(lanes) {
+        let at = last.min(vector * lanes);
+        let misfit = F64::load(simd, &axis[at + 1..]) - F64::load(simd, &axis[at..]) - number(spacing);
+        all_fit = F64::select(misfit.fabs().less(number(slack)), all_fit, number(0.0));
+    }
+    all_fit.lanes().iter().fold(true, |so_far, &fits| so_far & (fits != 0.0))
+}
+
+/// Says what is wrong with the first axis that is not even.
+#[cold]
+fn uneven(shape: Shape, axes: [&[f64]; 3]) -> Error {
+    let mut named = axes.into_iter().zip(["X", "Y", "Z"]);
+    let (axis, name) = named.find(|(axis, _)| !is_even(Scalar, axis)).expect("one is uneven");
+    let &[first, second, ..] = axis else {
+        return error!("ex is {:?}, but {name} needs two points to have a spacing", shape.extents());
+    };
+    let spacing = second - first;
+    match axis.windows(2).position(|step| !has_steps(Scalar, step, spacing, slack(axis))) {
+        Some(n @ 1..) if spacing > 0.0 => {
+            let (low, high) = (axis[n], axis[n + 1]);
+            error!(
+                "{name}[{n}] is {low} and the next is {high}, but {name} must rise by {spacing} throughout"
+            )
+        }
+        _ => error!("{name} starts {first}, {second}, but must increase"),
     }
 }
 

@@ -13,7 +13,7 @@ use crate::abi::pointers::{array, value};
 ///
 /// # Safety
 /// `ex` is null or points to three ints.
-#[inline]
+#[inline(always)]
 pub unsafe fn shape(ex: *const c_int) -> Result<Shape> {
     // SAFETY: the caller's contract.
     let shape = Shape::new(unsafe { value("ex", ex.cast()) }?)?;
@@ -25,7 +25,7 @@ pub unsafe fn shape(ex: *const c_int) -> Result<Shape> {
 ///
 /// # Safety
 /// Each pointer is null or valid: `ex` for three ints, and each axis for its extent.
-#[inline]
+#[inline(always)]
 pub unsafe fn chart(ex: *const c_int, [x, y, z]: [*const f64; 3], symmetry: *const c_int) -> Result<Chart> {
     // SAFETY: the caller's contract.
     unsafe {
@@ -37,7 +37,7 @@ pub unsafe fn chart(ex: *const c_int, [x, y, z]: [*const f64; 3], symmetry: *con
 }
 
 /// The planes that `Symmetry` mirrors in.
-#[inline]
+#[inline(always)]
 pub fn mirrors(symmetry: c_int) -> Result<[bool; 3]> {
     match symmetry {
         0..=2 => Ok([symmetry == 2, symmetry == 2, symmetry > 0]),
@@ -46,7 +46,7 @@ pub fn mirrors(symmetry: c_int) -> Result<[bool; 3]> {
 }
 
 /// Checks a field's signs under the mirrors.
-#[inline]
+#[inline(always)]
 pub fn signs(name: impl Display, signs: Signs) -> Result<Signs> {
     ensure!(signs.iter().all(|sign| sign.abs() == 1.0), "{name} is {signs:?}, but each sign must be 1 or -1");
     Ok(signs)
@@ -57,14 +57,14 @@ pub fn signs(name: impl Display, signs: Signs) -> Result<Signs> {
 /// # Safety
 /// `soa` is null or points to three doubles.
 #[cfg(feature = "amss-fortran")]
-#[inline]
+#[inline(always)]
 pub unsafe fn soa(soa: *const f64) -> Result<Signs> {
     // SAFETY: the caller's contract.
     signs("SoA", unsafe { value("SoA", soa.cast()) }?)
 }
 
 /// The faces of a block that lie on the box `name`: its lower corner, and then its upper.
-#[inline]
+#[inline(always)]
 pub fn faces(chart: &Chart, name: &str, bounds: [f64; 6]) -> Result<Faces> {
     let is_box = (0..3).all(|axis| bounds[axis] <= bounds[axis + 3]);
     ensure!(is_box, "{name} is {bounds:?}, but must be a lower corner and then an upper one");
