@@ -1,6 +1,6 @@
 //! A system's steps along a row of points, built once for each instruction set.
 
-use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, Zeroable, cast_slice_mut};
 use gridgraft_kernels::stencil::PLAN_LENGTH;
 use gridgraft_kernels::system::print::rust::place;
 use gridgraft_kernels::system::{Slot, Step};
@@ -172,8 +172,8 @@ mod printed {
                     for vector in 0..points.min(RUNS * RUN).div_ceil(lanes) {
                         let x = vector % (RUNS * RUN / lanes) * lanes;
                         let in_jets = x / RUN * size_of::<Jet>() / size_of::<f64>() + x % RUN;
-                        let $jets: &[f64] = cast_slice(jets).get(in_jets..).unwrap_or_default();
-                        let $given: &[f64] = cast_slice(given).get(x..).unwrap_or_default();
+                        let $jets: &[f64] = bytemuck::cast_slice(jets).get(in_jets..).unwrap_or_default();
+                        let $given: &[f64] = bytemuck::cast_slice(given).get(x..).unwrap_or_default();
                         let $locals: &mut [f64] = cast_slice_mut(locals).get_mut(x..).unwrap_or_default();
                         let $rates: &mut [f64] = cast_slice_mut(rates).get_mut(x..).unwrap_or_default();
                         $body

@@ -69,7 +69,7 @@ fn octant_equatorial_and_full_grids_agree() {
 /// Kphi starts at zero, so only the equations decide which symmetry it gets.
 #[test]
 fn the_divergence_of_the_magnetic_field_mirrors_as_odd() {
-    in_each(every_stencil().into_iter().take(1), |scheme| {
+    in_each(every_stencil().take(1), |scheme| {
         let matter = Matter::Maxwell;
         let [full, octant] = [FULL, OCTANT].map(|symmetry| {
             let (block, images) = grid(scheme.centring, symmetry);
