@@ -12,5 +12,6 @@
 #include "gridgraft/weno.h"
 #include "gridgraft/shallow_water.h"
 #include "gridgraft/wormhole.h"
+#include "gridgraft/amss_arrays.h"
 
 #endif  // GRIDGRAFT_H

@@ -9,6 +9,7 @@ use gridgraft_kernels::{Function, bssn, gradients, pointwise, shallow_water, wen
 fn main() -> io::Result<()> {
     let systems = [
         ("pointwise", pointwise::functions()),
+        ("analysis", bssn::analysis::functions()),
         ("gradients", gradients::functions()),
         ("shallow_water", shallow_water::functions()),
         ("weno", weno::functions()),

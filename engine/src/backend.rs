@@ -32,6 +32,9 @@ pub trait Backend: Sync {
     /// Copies each array to the CPU's memory.
     fn copy_out(&'static self, arrays: Vec<(&mut [f64], Array)>) -> Result;
 
+    /// Fills each array from another of its length, or with zeros.
+    fn fill(&'static self, arrays: &mut [(ArrayMut, Option<Array>)]) -> Result;
+
     /// Takes a Runge-Kutta stage of each block: the rates, the radiative boundary, the update, the floor
     /// and the frozen faces.
     fn stage(&'static self, equations: &Equations, stage: &Stage, blocks: &mut [StageBlock]) -> Result;
@@ -87,6 +90,9 @@ pub trait Backend: Sync {
 
     /// The norm of each field over the source of `region`. Its size alone fixes the order of the sums.
     fn norms(&'static self, shape: Shape, fields: &[Array], region: &Segment) -> Result<Vec<Norm>>;
+
+    /// Whether any of the arrays holds a NaN.
+    fn has_nan(&'static self, arrays: &[Array]) -> Result<bool>;
 
     /// Copies of some of the CPU's arrays, which have one length.
     fn import(&'static self, arrays: &[&[f64]]) -> Result<Vec<Buffer>> {

@@ -11,6 +11,42 @@
 extern "C" {
 #endif // __cplusplus
 
+// Computes the real and imaginary parts of Ψ₄, in the tetrad of GRIDGRAFT_TETRAD or of the shim.
+//
+// The Christoffel symbols and the Ricci tensor are taken as given, and only read at each point itself.
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void getnp4_(const int *ex, const double *x, const double *y, const double *z, const double *chi,
+    const double *trk, const double *gxx, const double *gxy, const double *gxz, const double *gyy,
+    const double *gyz, const double *gzz, const double *axx, const double *axy, const double *axz,
+    const double *ayy, const double *ayz, const double *azz, const double *gamxxx, const double *gamxxy,
+    const double *gamxxz, const double *gamxyy, const double *gamxyz, const double *gamxzz,
+    const double *gamyxx, const double *gamyxy, const double *gamyxz, const double *gamyyy,
+    const double *gamyyz, const double *gamyzz, const double *gamzxx, const double *gamzxy,
+    const double *gamzxz, const double *gamzyy, const double *gamzyz, const double *gamzzz,
+    const double *rxx, const double *rxy, const double *rxz, const double *ryy, const double *ryz,
+    const double *rzz, double *re, double *im, const int *symmetry);
+
+// Computes the vector whose flux through a sphere is the ADM mass. K and A are not read.
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void admmass_bssn_(const int *ex, const double *x, const double *y, const double *z, const double *chi,
+    const double *_trk, const double *gxx, const double *gxy, const double *gxz, const double *gyy,
+    const double *gyz, const double *gzz, const double *_axx, const double *_axy, const double *_axz,
+    const double *_ayy, const double *_ayz, const double *_azz, const double *gamx, const double *gamy,
+    const double *gamz, double *massx, double *massy, double *massz, const int *symmetry);
+
+// Sets `total` to the integral of the square of `f`, with no root taken. `gw` layers are left out on each
+// face, unless the face lies on the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
+//
+// Requires:
+// `f` holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void l2normhelper_(const int *ex, const double *x, const double *y, const double *z, const double *xmin,
+    const double *ymin, const double *zmin, const double *xmax, const double *ymax, const double *zmax,
+    const double *f, double *total, const int *gw);
+
 // Sets `rhs` to the rate of `f` as an outgoing spherical wave, on the faces of the block that lie on
 // the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
 //

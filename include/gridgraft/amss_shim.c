@@ -7,9 +7,13 @@
 #include <stdlib.h>
 
 #ifdef __cplusplus
-extern "C"
+extern "C" {
 #endif
 int gridgraft_amss_configure(int width, int gauge, int vertex);
+int gridgraft_amss_tetrad(int tetrad);
+#ifdef __cplusplus
+}
+#endif
 
 #include "macrodef.h"
 
@@ -32,4 +36,7 @@ __attribute__((constructor)) static void configure_gridgraft(void) {
   const int vertex = 0;
 #endif
   if (gridgraft_amss_configure(ghost_width, GAUGE, vertex) != 0) exit(EXIT_FAILURE);
+#ifdef tetradtype
+  if (gridgraft_amss_tetrad(tetradtype) != 0) exit(EXIT_FAILURE);
+#endif
 }

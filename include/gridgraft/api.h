@@ -19,6 +19,21 @@
 extern "C" {
 #endif // __cplusplus
 
+// Zeroed memory for one field of a block, aligned to 64 bytes. If there is none, it prints why and returns NULL.
+//
+// AMSS-NCKU's Fortran symbols queue their work on such arrays, and keep the values in the back end. The host
+// may read and write them at any time, from any thread. That goes through a handler of SIGSEGV, which the
+// first call installs, and which passes other faults to the handler that was there.
+void *gridgraft_array_alloc(size_t bytes);
+
+// Frees an array of `gridgraft_array_alloc`, which may have work pending. NULL is ignored, and any other
+// pointer is fatal.
+void gridgraft_array_free(void *array);
+
+// Makes a range safe for a system call or MPI to read, or to write too, until the next gridgraft call on that
+// array. It does nothing for other memory. Returns 0, or 1 if the values cannot be had.
+int gridgraft_array_expose(const void *address, size_t bytes, int writing);
+
 // Returns a "device buffer" of `doubles` doubles with any content, or null if there is no room.
 //
 // It is device memory on the CUDA back end, and host memory on the CPU.
@@ -78,6 +93,9 @@ int gridgraft_bssn_constraint_norms(void *block_tag, double *const *state_host_k
 //
 // Returns 0, or 1 if a GRIDGRAFT_ variable or an earlier call has made another choice.
 int gridgraft_amss_configure(int width, int gauge, int vertex);
+
+// Sets the tetrad of `getnp4_`, from 0 to 2. The shim calls this too, and it returns as the call above does.
+int gridgraft_amss_tetrad(int tetrad);
 
 // Computes the WENO5 weights of `f` and `u` at every face along `dir`. Returns 0 on success.
 //

@@ -15,6 +15,12 @@ module gridgraft
    private
 
    public :: gridgraft_string
+   public :: gridgraft_array_alloc
+   public :: gridgraft_array_free
+   public :: gridgraft_array_expose
+   public :: getnp4
+   public :: admmass_bssn
+   public :: l2normhelper
    public :: sommerfeld_routbam
    public :: sommerfeld_rout
    public :: fderivs
@@ -94,6 +100,7 @@ module gridgraft
    public :: bssn_escalar_cuda_compute_constraints
    public :: compute_rhs_bssn
    public :: gridgraft_amss_configure
+   public :: gridgraft_amss_tetrad
    public :: gradx_n2n_fd4_cuda
    public :: grady_n2n_fd4_cuda
    public :: gradz_n2n_fd4_cuda
@@ -178,6 +185,84 @@ module gridgraft
          1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0, 1.0d0], [32])
 
    interface
+      !> Zeroed memory for one field of a block, aligned to 64 bytes. If there is none, it prints why and returns NULL.
+      !>
+      !> AMSS-NCKU's Fortran symbols queue their work on such arrays, and keep the values in the back end. The host
+      !> may read and write them at any time, from any thread. That goes through a handler of SIGSEGV, which the
+      !> first call installs, and which passes other faults to the handler that was there.
+      function gridgraft_array_alloc(bytes) result(returned) bind(c, name="gridgraft_array_alloc")
+         import
+         integer(c_size_t), value :: bytes
+         type(c_ptr) :: returned
+      end function
+
+      !> Frees an array of `gridgraft_array_alloc`, which may have work pending. NULL is ignored, and any other
+      !> pointer is fatal.
+      subroutine gridgraft_array_free(array) bind(c, name="gridgraft_array_free")
+         import
+         type(c_ptr), value :: array
+      end subroutine
+
+      !> Makes a range safe for a system call or MPI to read, or to write too, until the next gridgraft call on that
+      !> array. It does nothing for other memory. Returns 0, or 1 if the values cannot be had.
+      function gridgraft_array_expose(address, bytes, writing) result(returned) &
+            bind(c, name="gridgraft_array_expose")
+         import
+         type(c_ptr), value :: address
+         integer(c_size_t), value :: bytes
+         integer(c_int), value :: writing
+         integer(c_int) :: returned
+      end function
+
+      !> Computes the real and imaginary parts of Ψ₄, in the tetrad of GRIDGRAFT_TETRAD or of the shim.
+      !>
+      !> The Christoffel symbols and the Ricci tensor are taken as given, and only read at each point itself.
+      !>
+      !> Requires:
+      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      subroutine getnp4(ex, x, y, z, chi, trk, gxx, gxy, gxz, gyy, gyz, gzz, axx, axy, axz, ayy, ayz, azz, &
+            gamxxx, gamxxy, gamxxz, gamxyy, gamxyz, gamxzz, gamyxx, gamyxy, gamyxz, gamyyy, gamyyz, gamyzz, &
+            gamzxx, gamzxy, gamzxz, gamzyy, gamzyz, gamzzz, rxx, rxy, rxz, ryy, ryz, rzz, re, im, symmetry) &
+            bind(c, name="getnp4_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), chi(*), trk(*), gxx(*), gxy(*), gxz(*), gyy(*), &
+               gyz(*), gzz(*), axx(*), axy(*), axz(*), ayy(*), ayz(*), azz(*), gamxxx(*), gamxxy(*), &
+               gamxxz(*), gamxyy(*), gamxyz(*), gamxzz(*), gamyxx(*), gamyxy(*), gamyxz(*), gamyyy(*), &
+               gamyyz(*), gamyzz(*), gamzxx(*), gamzxy(*), gamzxz(*), gamzyy(*), gamzyz(*), gamzzz(*), &
+               rxx(*), rxy(*), rxz(*), ryy(*), ryz(*), rzz(*)
+         real(c_double), intent(inout) :: re(*), im(*)
+         integer(c_int), intent(in) :: symmetry
+      end subroutine
+
+      !> Computes the vector whose flux through a sphere is the ADM mass. K and A are not read.
+      !>
+      !> Requires:
+      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      subroutine admmass_bssn(ex, x, y, z, chi, trk, gxx, gxy, gxz, gyy, gyz, gzz, axx, axy, axz, ayy, ayz, &
+            azz, gamx, gamy, gamz, massx, massy, massz, symmetry) bind(c, name="admmass_bssn_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), chi(*), trk(*), gxx(*), gxy(*), gxz(*), gyy(*), &
+               gyz(*), gzz(*), axx(*), axy(*), axz(*), ayy(*), ayz(*), azz(*), gamx(*), gamy(*), gamz(*)
+         real(c_double), intent(inout) :: massx(*), massy(*), massz(*)
+         integer(c_int), intent(in) :: symmetry
+      end subroutine
+
+      !> Sets `total` to the integral of the square of `f`, with no root taken. `gw` layers are left out on each
+      !> face, unless the face lies on the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
+      !>
+      !> Requires:
+      !> `f` holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      subroutine l2normhelper(ex, x, y, z, xmin, ymin, zmin, xmax, ymax, zmax, f, total, gw) &
+            bind(c, name="l2normhelper_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), xmin, ymin, zmin, xmax, ymax, zmax, f(*)
+         real(c_double), intent(inout) :: total
+         integer(c_int), intent(in) :: gw
+      end subroutine
+
       !> Sets `rhs` to the rate of `f` as an outgoing spherical wave, on the faces of the block that lie on
       !> the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
       !>
@@ -1430,7 +1515,8 @@ module gridgraft
       !> symbols and Ricci tensor. If `co` is 0 it also computes the 7 constraints. `t` and `lev` are unused.
       !>
       !> Returns 0. Returns 1 and writes nothing if an argument is bad, or if one of the first 21 fields holds a
-      !> NaN. As in AMSS-NCKU, a NaN in B is noticed a stage later, when it has reached the shift.
+      !> NaN. As in AMSS-NCKU, a NaN in B is noticed a stage later, when it has reached the shift. On arrays
+      !> from `gridgraft_array_alloc`, a NaN that the host did not write is reported after the host has next waited.
       !>
       !> It is also exported as `compute_rhs_bssn`, `COMPUTE_RHS_BSSN` and `f_compute_rhs_bssn`. Those are for
       !> legacy hosts, which declare them with other types, so no header does.
@@ -1475,6 +1561,13 @@ module gridgraft
             bind(c, name="gridgraft_amss_configure")
          import
          integer(c_int), value :: width, gauge, vertex
+         integer(c_int) :: returned
+      end function
+
+      !> Sets the tetrad of `getnp4_`, from 0 to 2. The shim calls this too, and it returns as the call above does.
+      function gridgraft_amss_tetrad(tetrad) result(returned) bind(c, name="gridgraft_amss_tetrad")
+         import
+         integer(c_int), value :: tetrad
          integer(c_int) :: returned
       end function
 

@@ -36,7 +36,7 @@ fn runge_kutta() -> Function {
 }
 
 /// The metric, from what is stored: its difference from the flat one.
-fn whole_metric(stored: [Expr; 6]) -> Sym {
+pub(crate) fn whole_metric(stored: [Expr; 6]) -> Sym {
     Sym::new(|i, j| Sym(stored)[(i, j)] + delta(i, j))
 }
 

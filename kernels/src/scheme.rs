@@ -11,6 +11,9 @@ pub const MAX_GHOST_WIDTH: usize = 5;
 /// The numbers of the shift conditions.
 pub const GAUGES: RangeInclusive<usize> = 0..=7;
 
+/// The tetrads that Ψ₄ can be measured in.
+pub const TETRADS: RangeInclusive<usize> = 0..=2;
+
 /// Where the points of a grid lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Centring {

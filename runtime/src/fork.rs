@@ -23,6 +23,11 @@ pub fn generation() -> usize {
     GENERATION.load(Relaxed)
 }
 
+/// Whether this thread is inside a call.
+pub fn is_in_call() -> bool {
+    MARKER.try_with(|taken| taken.0.in_call.load(Relaxed)).unwrap_or(true)
+}
+
 /// Refuses a process in which no lock can be trusted.
 #[inline]
 pub(super) fn check() -> Result {
@@ -101,11 +106,6 @@ impl Call {
         // A fork sees this thread as a signal handler would.
         compiler_fence(SeqCst);
         Self(marker)
-    }
-
-    /// Whether this thread is inside a call.
-    pub(super) fn is_under_way() -> bool {
-        MARKER.try_with(|taken| taken.0.in_call.load(Relaxed)).unwrap_or(true)
     }
 }
 

@@ -37,7 +37,7 @@ fn silence_panics() {
     }
     let earlier = panic::take_hook();
     panic::set_hook(Box::new(move |panic| match panic.location() {
-        Some(place) if fork::Call::is_under_way() => _ = PANICKED_AT.try_with(|at| at.set(place.to_string())),
+        Some(place) if fork::is_in_call() => _ = PANICKED_AT.try_with(|at| at.set(place.to_string())),
         _ => earlier(panic),
     }));
 }

@@ -1,6 +1,7 @@
 //! Life inside the host's process: settings, errors, threads and the profile. It knows no back end.
 
 mod cores;
+mod counter;
 mod entry;
 mod error;
 mod float_mode;
@@ -8,6 +9,7 @@ pub mod fork;
 mod guard;
 pub mod launcher;
 pub mod memory;
+pub mod pages;
 mod pool;
 pub mod profile;
 mod settings;

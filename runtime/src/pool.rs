@@ -5,18 +5,15 @@
 //! for the workers that came in time. Workers look out for a while before they sleep.
 
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU32};
-use std::time::{Duration, Instant};
-use std::{hint, panic, ptr, thread};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr};
+use std::{panic, ptr, thread};
 
 use super::cores::Cores;
+use super::counter::Counter;
 use super::guard::guarded;
 use super::{Error, signals};
 
-/// How long a waiting thread keeps its core, and how long it then offers it to others before it sleeps.
-const SPIN: Duration = Duration::from_micros(5);
-const YIELD: Duration = Duration::from_micros(200);
 const SPARE_POSTS: usize = 8;
 const STACK_BYTES: usize = 8 << 20;
 
@@ -66,7 +63,7 @@ impl Pool {
         };
         let job = Job { work, failure: OnceLock::new() };
         let helpers = helpers.min(self.workers) as i32;
-        let open = Open { post, helpers, finished_before: post.finished.value.load(Relaxed) };
+        let open = Open { post, helpers, finished_before: post.finished.get() };
         post.job.store(ptr::from_ref(&job).cast_mut().cast(), Relaxed);
         post.vacancies.store(helpers, Release);
         self.posted.raise(helpers);
@@ -80,7 +77,7 @@ impl Pool {
     fn serve(&self, cores: Option<Cores>) {
         cores.inspect(Cores::bind);
         loop {
-            let seen = self.posted.value.load(Acquire);
+            let seen = self.posted.get();
             self.posts.iter().for_each(Post::help);
             self.posted.wait_until(|posted| posted != seen);
         }
@@ -120,51 +117,11 @@ impl Drop for Open<'_> {
     }
 }
 
-/// A count that threads can wait on.
-#[derive(Default)]
-struct Counter {
-    value: AtomicU32,
-    sleepers: AtomicU32,
-}
-
-impl Counter {
-    /// Adds one, and wakes up to `threads` sleepers.
-    fn raise(&self, threads: i32) {
-        self.value.fetch_add(1, SeqCst);
-        if self.sleepers.load(SeqCst) > 0 {
-            self.futex(libc::FUTEX_WAKE, threads as u32);
-        }
-    }
-
-    fn wait_until(&self, done: impl Fn(u32) -> bool) {
-        let mut start = None;
-        loop {
-            let value = self.value.load(Acquire);
-            if done(value) {
-                return;
-            }
-            match start.get_or_insert_with(Instant::now).elapsed() {
-                waited if waited < SPIN => hint::spin_loop(),
-                waited if waited < YIELD => thread::yield_now(),
-                _ => {
-                    self.sleepers.fetch_add(1, SeqCst);
-                    self.futex(libc::FUTEX_WAIT, value);
-                    self.sleepers.fetch_sub(1, Relaxed);
-                }
-            }
-        }
-    }
-
-    fn futex(&self, operation: i32, argument: u32) {
-        let (operation, no_timeout) = (operation | libc::FUTEX_PRIVATE_FLAG, ptr::null::<libc::timespec>());
-        // SAFETY: the kernel only reads the word, and sleeps only if it still equals `argument`.
-        unsafe { libc::syscall(libc::SYS_futex, self.value.as_ptr(), operation, argument, no_timeout) };
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::hint;
     use std::sync::Barrier;
+    use std::sync::atomic::AtomicU32;
 
     use super::*;
 

@@ -27,6 +27,7 @@ struct Table {
     rows: BTreeMap<&'static str, Row>,
     devices: BTreeSet<String>,
     stages: usize,
+    events: BTreeMap<String, usize>,
 }
 
 static TABLE: Mutex<Option<Table>> = Mutex::new(None);
@@ -37,6 +38,9 @@ pub static BACKEND: OnceLock<&str> = OnceLock::new();
 thread_local! {
     static POINTS: Cell<usize> = const { Cell::new(0) };
     static DEVICE: Cell<Option<&'static dyn Accelerator>> = const { Cell::new(None) };
+    static SYMBOL: Cell<&'static str> = const { Cell::new("") };
+    /// The time that the present call has spent on work with a row of its own.
+    static ELSEWHERE: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
 /// Says how many points the present call covers.
@@ -57,6 +61,47 @@ pub fn works_on(device: &'static dyn Accelerator) {
     DEVICE.set(Some(device));
 }
 
+fn is_on() -> bool {
+    settings().is_ok_and(|settings| settings.profile)
+}
+
+/// The symbol that this thread is in, if there is a profile.
+pub fn symbol() -> &'static str {
+    SYMBOL.get()
+}
+
+/// Counts something that can make a run slow.
+pub fn count(event: impl fmt::Display, times: usize) {
+    if is_on() {
+        with_table(|table| *table.events.entry(event.to_string()).or_default() += times);
+    }
+}
+
+/// Gives `work` a row of its own, and leaves it out of the present call's.
+pub fn apart<T>(name: &'static str, covered: usize, work: impl FnOnce() -> T) -> T {
+    if !is_on() {
+        return work();
+    }
+    // Work that the call has queued so far is its own.
+    DEVICE.get().inspect(|device| device.wait());
+    let (symbol, its_points, elsewhere, start) =
+        (SYMBOL.get(), POINTS.get(), ELSEWHERE.get(), Instant::now());
+    let timer = Timer::start(name);
+    let result = work();
+    points(covered);
+    drop(timer);
+    SYMBOL.set(symbol);
+    POINTS.set(its_points);
+    ELSEWHERE.set(elsewhere + start.elapsed());
+    result
+}
+
+fn with_table(work: impl FnOnce(&mut Table)) {
+    let (mut locked, generation) = (TABLE.lock(), fork::generation());
+    locked.take_if(|of_a_parent| of_a_parent.generation != generation);
+    work(locked.get_or_insert_with(|| Table { generation, ..Table::default() }));
+}
+
 /// Times one call and the GPU work that it queues, until it is dropped.
 pub(super) struct Timer(&'static str, Instant);
 
@@ -67,6 +112,8 @@ impl Timer {
         AT_EXIT.call_once(|| _ = unsafe { libc::atexit(print) });
         points(0);
         DEVICE.set(None);
+        SYMBOL.set(symbol);
+        ELSEWHERE.take();
         Self(symbol, Instant::now())
     }
 }
@@ -75,21 +122,22 @@ impl Drop for Timer {
     fn drop(&mut self) {
         let Self(symbol, start) = *self;
         let device = DEVICE.get().inspect(|device| device.wait());
-        let time = start.elapsed();
+        let time = start.elapsed().saturating_sub(ELSEWHERE.get());
+        with_table(|table| table.add(symbol, time, device));
+    }
+}
 
-        let mut locked = TABLE.lock();
-        let generation = fork::generation();
-        locked.take_if(|of_a_parent| of_a_parent.generation != generation);
-        let table = locked.get_or_insert_with(|| Table { generation, ..Table::default() });
-        table.devices.extend(device.map(ToString::to_string));
-        let row = table.rows.entry(symbol).or_default();
+impl Table {
+    fn add(&mut self, symbol: &'static str, time: Duration, device: Option<&dyn Accelerator>) {
+        self.devices.extend(device.map(ToString::to_string));
+        let row = self.rows.entry(symbol).or_default();
         *row = Row { calls: row.calls + 1, time: row.time + time, points: row.points + POINTS.get() };
 
         let every = settings().ok().and_then(|settings| settings.profile_every);
         if let Some(every) = every.filter(|_| is_stage(symbol)) {
-            table.stages += 1;
-            if table.stages.is_multiple_of(every) {
-                warn(table);
+            self.stages += 1;
+            if self.stages.is_multiple_of(every) {
+                warn(self);
             }
         }
     }
@@ -133,6 +181,7 @@ impl fmt::Display for Table {
             };
             writeln!(out, "  {symbol:width$} {:>10} {seconds:>12.6} {per_point:>10}", row.calls)?;
         }
+        self.events.iter().try_for_each(|(event, times)| writeln!(out, "  {event}: {times}"))?;
         writeln!(
             out,
             "  bytes over the bus: {} to the device, {} from it",

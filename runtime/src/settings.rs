@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme};
+use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme, TETRADS};
 use gridgraft_simd::Isa;
 
 use super::{Result, cores, launcher};
@@ -14,12 +14,11 @@ use crate::{ensure, error};
 const PREFIX: &str = "GRIDGRAFT_";
 
 /// What may follow the prefix: our settings, and those of the CUDA emulator.
-const NAMES: &str = "BACKEND DEVICE THREADS SIMD GHOST_WIDTH GAUGE CENTERING CACHE_DIR NVRTC PROFILE CHECK \
-                     EMULATOR_DEVICES EMULATOR_MEMORY_MIB EMULATOR_DRIVER_VERSION";
+const NAMES: &str = "BACKEND DEVICE THREADS SIMD GHOST_WIDTH GAUGE CENTERING TETRAD CACHE_DIR NVRTC PROFILE \
+                     CHECK EMULATOR_DEVICES EMULATOR_MEMORY_MIB EMULATOR_DRIVER_VERSION";
 
 /// Names that others use, in any letter case: CMake, pkg-config's macros, module files and test suites.
-const NOT_SETTINGS: &str =
-    "DIR ROOT HOME VERSION FORTRAN_MODULE SHIM_DIR CFLAGS LIBS TETRAD ESCALAR_CC TEST_PANIC";
+const NOT_SETTINGS: &str = "DIR ROOT HOME VERSION FORTRAN_MODULE SHIM_DIR CFLAGS LIBS ESCALAR_CC TEST_PANIC";
 
 const THREADS: RangeInclusive<usize> = 1..=1024;
 
@@ -64,6 +63,8 @@ pub struct Settings {
     pub check: bool,
     /// Whether the host promises that Maxwell sources at the same addresses have the same values.
     pub cache_sources: bool,
+    /// The tetrad of Ψ₄.
+    pub tetrad: Option<usize>,
     ghost_width: Option<usize>,
     gauge: Option<usize>,
     centring: Option<Centring>,
@@ -112,6 +113,7 @@ impl Settings {
                 .find_map(|name| text(&format!("{name}_EVERY"))?.parse().ok().filter(|&every| every > 0)),
             check: switch("GRIDGRAFT_CHECK")?.unwrap_or(false),
             cache_sources: amss_switch("AMSS_CUDA_EM_CACHE_SOURCES"),
+            tetrad: number("GRIDGRAFT_TETRAD", TETRADS)?,
             ghost_width: number("GRIDGRAFT_GHOST_WIDTH", GHOST_WIDTHS)?,
             gauge: number("GRIDGRAFT_GAUGE", GAUGES)?,
             centring: choice(

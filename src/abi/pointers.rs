@@ -1,4 +1,6 @@
 //! Turns the host's pointers into values and slices. `name` is the argument's name, for the error.
+//!
+//! An array that the library owns is brought to the host's pages before it is borrowed.
 
 use std::fmt::Display;
 use std::slice;
@@ -6,6 +8,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use gridgraft_engine::cuda::Place;
+use gridgraft_runtime::pages::{self, Access};
 use gridgraft_runtime::{Error, Result, ensure, error};
 
 /// Refuses a pointer that is null or misaligned.
@@ -35,7 +38,7 @@ pub fn check_host<T>(name: impl Display, pointer: *const T) -> Result {
 
 #[cold]
 fn refuse_device_memory(name: &dyn Display, pointer: *const u8) -> Result {
-    let on_device = !cfg!(miri) && matches!(Place::of(pointer)?, Place::Device(_));
+    let on_device = pages::offset(pointer).is_none() && matches!(Place::of(pointer)?, Place::Device(_));
     ensure!(!on_device, "{name} is {pointer:p}, which is device memory, but must be host memory");
     Ok(())
 }
@@ -78,8 +81,9 @@ pub unsafe fn finite(name: &str, pointer: *const f64) -> Result<f64> {
 /// `pointer` is null or valid for `len` values, which nothing writes during `'a`.
 #[inline]
 pub unsafe fn array<'a, T>(name: impl Display, pointer: *const T, len: usize) -> Result<&'a [T]> {
+    check_host(name, pointer)?;
     // SAFETY: the caller's contract, after the check.
-    check_host(name, pointer).map(|()| unsafe { slice::from_raw_parts(pointer, len) })
+    pages::expose(pointer, len, Access::Read).map(|()| unsafe { slice::from_raw_parts(pointer, len) })
 }
 
 /// Borrows an array to write.
@@ -88,8 +92,9 @@ pub unsafe fn array<'a, T>(name: impl Display, pointer: *const T, len: usize) ->
 /// `pointer` is null or valid for `len` values, which nothing else uses during `'a`.
 #[inline]
 pub unsafe fn array_mut<'a, T>(name: impl Display, pointer: *mut T, len: usize) -> Result<&'a mut [T]> {
+    check_host(name, pointer)?;
     // SAFETY: the caller's contract, after the check.
-    check_host(name, pointer).map(|()| unsafe { slice::from_raw_parts_mut(pointer, len) })
+    pages::expose(pointer, len, Access::Write).map(|()| unsafe { slice::from_raw_parts_mut(pointer, len) })
 }
 
 /// Borrows several arrays of one length to read.

@@ -1,10 +1,14 @@
 //! AMSS-NCKU: its Fortran kernels, and the resident interface of its CUDA file.
 
+#[cfg(feature = "amss-fortran")]
+mod arrays;
 #[cfg(feature = "amss-resident")]
 pub mod banks;
 mod callbacks;
 #[cfg(feature = "amss-fortran")]
 mod mixed;
+#[cfg(feature = "amss-fortran")]
+mod patch;
 pub mod physics;
 #[cfg(feature = "amss-resident")]
 pub mod probe;
@@ -15,6 +19,8 @@ mod scan;
 pub mod scheme;
 #[cfg(feature = "amss-resident")]
 mod shell;
+#[cfg(feature = "amss-fortran")]
+mod sphere;
 pub mod symbols;
 
 use gridgraft_engine::Placement;
@@ -43,6 +49,15 @@ pub fn programs(scheme: Scheme, architecture: u32) -> Vec<Program> {
         programs.extend(cuda::stage_programs(system, scheme.discretisation(), architecture));
         let of_output = |output| cuda::output_programs(system, output, scheme.discretisation(), architecture);
         programs.extend(outputs.into_iter().flat_map(of_output));
+    }
+    #[cfg(feature = "amss-fortran")]
+    {
+        for system in [&*bssn::analysis::PSI4, &*bssn::analysis::MASS] {
+            let of_output =
+                |output| cuda::output_programs(system, output, scheme.discretisation(), architecture);
+            programs.extend(system.outputs.iter().flat_map(of_output));
+        }
+        programs.push(sphere::program());
     }
     programs
 }

@@ -72,7 +72,8 @@ impl RightHandSide<'_> {
     }
 }
 
-fn backend() -> Result<&'static dyn Backend> {
+/// Where a right-hand side runs.
+pub fn backend() -> Result<&'static dyn Backend> {
     let crowded = |gpus: usize| launcher::local_ranks().div_ceil(gpus) > MOST_RANKS_PER_GPU;
     if settings()?.backend == BackendChoice::Auto && cuda::device_count().is_ok_and(crowded) {
         return Ok(&CPU);

@@ -1,4 +1,4 @@
-//! The order, gauge and centring that the host was built with. No call carries them.
+//! The order, gauge, centring and tetrad that the host was built with. No call carries them.
 
 use std::sync::OnceLock;
 
@@ -49,5 +49,26 @@ pub fn configure_scheme(host: Scheme) -> Result {
     }
     let in_use = *SCHEME.get_or_init(|| host);
     ensure!(in_use == host, "the host was built with {host:?}, but {in_use:?} is already in use");
+    Ok(())
+}
+
+static TETRAD: OnceLock<usize> = OnceLock::new();
+
+/// The tetrad of Ψ₄. As with the scheme, AMSS-NCKU itself gets no default.
+pub fn tetrad() -> Result<usize> {
+    let known = TETRAD.get().copied().or(settings()?.tetrad);
+    ensure!(
+        known.is_some() || !is_linked_to_amss(),
+        "this host has not said which tetrad it was built with: compile gridgraft/amss_shim.c again, or set GRIDGRAFT_TETRAD"
+    );
+    Ok(*TETRAD.get_or_init(|| known.unwrap_or(2)))
+}
+
+/// Takes the tetrad from the host's own build, on the terms of [`configure_scheme`].
+pub fn configure_tetrad(host: usize) -> Result {
+    let asked = settings()?.tetrad.unwrap_or(host);
+    ensure!(asked == host, "GRIDGRAFT_TETRAD is {asked}, but the host was built with tetradtype {host}");
+    let in_use = *TETRAD.get_or_init(|| host);
+    ensure!(in_use == host, "the host was built with tetradtype {host}, but {in_use} is already in use");
     Ok(())
 }

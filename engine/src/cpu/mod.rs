@@ -71,6 +71,15 @@ impl Backend for Cpu {
         Ok(())
     }
 
+    fn fill(&'static self, arrays: &mut [(ArrayMut, Option<Array>)]) -> Result {
+        let values = arrays.iter().map(|(target, _)| target.read().points()).sum();
+        share_out(values, arrays.iter_mut(), |(target, source)| match source {
+            Some(source) => target.host().copy_from_slice(source.host()),
+            None => target.host().fill(0.0),
+        });
+        Ok(())
+    }
+
     fn stage(&'static self, equations: &Equations, stage: &Stage, blocks: &mut [StageBlock]) -> Result {
         blocks.iter_mut().try_for_each(|block| sweep::stage(isa()?, equations, stage, block))
     }
@@ -170,5 +179,9 @@ impl Backend for Cpu {
 
     fn norms(&'static self, shape: Shape, fields: &[Array], region: &Segment) -> Result<Vec<Norm>> {
         Ok(segments::norms(shape, fields, region))
+    }
+
+    fn has_nan(&'static self, arrays: &[Array]) -> Result<bool> {
+        Ok(pointwise::has_nan(isa()?, arrays))
     }
 }

@@ -1,5 +1,7 @@
 //! Routines that treat each point alone, on the CPU. Small arrays stay on the calling thread.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use gridgraft_kernels::pointwise::RungeKutta;
 use gridgraft_runtime::threads;
 use gridgraft_simd::printed::pointwise as printed;
@@ -7,6 +9,7 @@ use gridgraft_simd::steps::{RUN, Run};
 use gridgraft_simd::{F64, Isa, Simd, dispatch, prefetch};
 
 use super::update::{Slope, take_stage};
+use crate::grid::Array;
 
 /// The doubles, over all of its arrays, that make a task worth handing to another thread.
 const TASK_VALUES: usize = 1 << 18;
@@ -115,6 +118,17 @@ pub fn raise_to(isa: Isa, field: &mut [f64], lowest: f64) {
             }
         })
     });
+}
+
+/// Whether any of the arrays holds a NaN.
+pub fn has_nan(isa: Isa, arrays: &[Array]) -> bool {
+    let found = AtomicBool::new(false);
+    threads::for_each(arrays.iter().flat_map(|array| array.host().chunks(TASK_VALUES)), |values| {
+        if dispatch!(isa, |_simd| values.iter().fold(false, |any, value| any | value.is_nan())) {
+            found.store(true, Relaxed);
+        }
+    });
+    found.into_inner()
 }
 
 #[cfg(test)]

@@ -60,6 +60,18 @@ impl Backend for Device {
         unsafe { self.download(pairs.map(|(from, to)| (to, from))) }
     }
 
+    fn fill(&'static self, arrays: &mut [(ArrayMut, Option<Array>)]) -> Result {
+        arrays.iter_mut().try_for_each(|(target, source)| {
+            let len = target.read().points();
+            let (target, source) =
+                (target.address(self.space(), len), source.map(|source| source.address(self.space(), len)));
+            // SAFETY: `address` checks that each range is its array.
+            unsafe {
+                source.map_or_else(|| self.zero(target, 8 * len), |source| self.copy(target, source, 8 * len))
+            }
+        })
+    }
+
     fn stage(&'static self, equations: &Equations, stage: &Stage, blocks: &mut [StageBlock]) -> Result {
         sweep::stage(self, equations, stage, blocks)
     }
@@ -121,5 +133,9 @@ impl Backend for Device {
 
     fn norms(&'static self, shape: Shape, fields: &[Array], region: &Segment) -> Result<Vec<Norm>> {
         measure::norms(self, shape, fields, region)
+    }
+
+    fn has_nan(&'static self, arrays: &[Array]) -> Result<bool> {
+        measure::has_nan(self, arrays)
     }
 }

@@ -1,12 +1,13 @@
-//! Norms and point values on a GPU. Both wait for their results.
+//! Norms, point values and the search for a NaN, on a GPU.
 
 use std::array;
+use std::ops::Range;
 
 use gridgraft_kernels::system::Signs;
 use gridgraft_kernels::system::print::cuda::constants;
 use gridgraft_runtime::{Result, memory};
 
-use super::{Address, Device, Program, Scratch};
+use super::{Address, Device, DeviceBuffer, Program, Scratch};
 use crate::backend::Backend;
 use crate::grid::{Array, Norm, Point, Sampling, Segment, Shape};
 
@@ -15,9 +16,12 @@ const THREADS: usize = 256;
 const WARP: usize = 32;
 /// The fields of one launch.
 const FIELDS: usize = 32;
+/// The arrays of one search.
+const SEARCHED: usize = 128;
 
 pub fn program() -> Program {
-    let source = constants(&[("THREADS", THREADS), ("FIELDS", FIELDS)]) + include_str!("kernels/measure.cu");
+    let sizes = constants(&[("THREADS", THREADS), ("FIELDS", FIELDS), ("SEARCHED", SEARCHED)]);
+    let source = sizes + include_str!("kernels/measure.cu");
     Program { name: NAME.into(), source, options: &[] }
 }
 
@@ -54,12 +58,109 @@ pub fn norms(device: &'static Device, shape: Shape, fields: &[Array], region: &S
     Ok(partial.chunks(blocks).map(|field| field.iter().fold(Norm::default(), join)).collect())
 }
 
+/// See [`Backend::has_nan`].
+pub fn has_nan(device: &'static Device, arrays: &[Array]) -> Result<bool> {
+    #[repr(C)]
+    struct Search {
+        found: Address,
+        arrays: [[u64; 2]; SEARCHED],
+    }
+    const BLOCKS: usize = 32;
+    let (kernel, scratch) = (device.module(NAME, program)?.kernel(c"find_nan")?, Scratch::take(device, 4)?);
+    let mut found = [0_u32];
+    let entry = |array: &Array| [array.address(device.space(), array.points()), array.points() as u64];
+    // SAFETY: the scratch has room for the flag, and each array comes with its length.
+    unsafe {
+        device.zero(scratch.address(), 4)?;
+        for arrays in arrays.chunks(SEARCHED) {
+            let job = Search {
+                found: scratch.address(),
+                arrays: array::from_fn(|n| arrays.get(n).map_or([0; 2], entry)),
+            };
+            let blocks = BLOCKS.min(arrays[0].points().div_ceil(8 * THREADS)).max(1);
+            kernel.launch([blocks, arrays.len(), 1], [THREADS, 1, 1], &job)?;
+        }
+        device.download([(&mut found[..], scratch.address())])?;
+    }
+    Ok(found != [0])
+}
+
 /// See [`Backend::interpolate`]. The points have one shape, centring and number of nodes.
 pub fn interpolate(
     device: &'static Device,
     fields: &[(Array, Signs)],
     locate: &dyn Fn(usize) -> Point,
     values: &mut [f64],
+) -> Result {
+    /// This bounds the memory that the points' weights take.
+    const POINTS_A_LAUNCH: usize = 1 << 14;
+    for (batch, values) in values.chunks_mut(POINTS_A_LAUNCH * fields.len()).enumerate() {
+        let (first, count) = (batch * POINTS_A_LAUNCH, values.len() / fields.len());
+        let windows = windows(locate, first..first + count)?;
+        let scratch = Scratch::take(device, 8 * (windows.len() + values.len()))?;
+        let results = scratch.address() + 8 * windows.len() as Address;
+        // SAFETY: the scratch has room for the windows and then the values.
+        unsafe {
+            device.upload([(windows.as_slice(), scratch.address())])?;
+            sample(device, &locate(first), count, scratch.address(), fields, results)?;
+            device.download([(values, results)])?;
+        }
+    }
+    Ok(())
+}
+
+/// Points that are used again and again, whose weights stay on a GPU.
+pub struct Probes {
+    first: Point,
+    count: usize,
+    windows: DeviceBuffer,
+}
+
+impl Probes {
+    /// At least one point, as for [`Backend::interpolate`].
+    pub fn new(device: &'static Device, locate: &dyn Fn(usize) -> Point, count: usize) -> Result<Self> {
+        let weights = windows(locate, 0..count)?;
+        let windows = DeviceBuffer::new(device, size_of_val(&*weights))?;
+        // SAFETY: the buffer has this size.
+        unsafe { device.upload([(weights.as_slice(), windows.address())]) }?;
+        Ok(Self { first: locate(0), count, windows })
+    }
+
+    /// Queues the interpolation of `fields`, which leaves them at `values` for each point in turn.
+    ///
+    /// # Safety
+    /// `values` has room for them, on the points' device.
+    pub unsafe fn sample(&self, fields: &[(Array, Signs)], values: Address) -> Result {
+        // SAFETY: the caller's contract.
+        unsafe {
+            sample(self.windows.device(), &self.first, self.count, self.windows.address(), fields, values)
+        }
+    }
+}
+
+/// For each point and axis, the first node's index and then the weights.
+fn windows(locate: &dyn Fn(usize) -> Point, numbers: Range<usize>) -> Result<Vec<f64>> {
+    let Point { shape, centring, windows: [model, ..] } = locate(numbers.start);
+    let mut windows = memory::with_capacity(3 * numbers.len() * (1 + model.nodes))?;
+    for point in numbers.map(locate) {
+        for window in point.windows {
+            assert_eq!((point.shape, point.centring, window.nodes), (shape, centring, model.nodes));
+            windows.push(window.first as f64);
+            windows.extend(&window.weights[..window.nodes]);
+        }
+    }
+    Ok(windows)
+}
+
+/// # Safety
+/// `windows` holds those of `count` points from `first` on, and `values` has room for their fields.
+unsafe fn sample(
+    device: &'static Device,
+    first: &Point,
+    count: usize,
+    windows: Address,
+    fields: &[(Array, Signs)],
+    values: Address,
 ) -> Result {
     #[repr(C)]
     struct Probe {
@@ -74,46 +175,26 @@ pub fn interpolate(
         value_count: u32,
         stride: u32,
     }
-    /// This bounds the memory that the points' weights take.
-    const POINTS_A_LAUNCH: usize = 1 << 14;
-    let kernel = device.module(NAME, program)?.kernel(c"sample")?;
-    for (batch, values) in values.chunks_mut(POINTS_A_LAUNCH * fields.len()).enumerate() {
-        let (first, count) = (batch * POINTS_A_LAUNCH, values.len() / fields.len());
-        let Point { shape, centring, windows: [model, ..] } = locate(first);
-        let mut windows = memory::with_capacity(3 * count * (1 + model.nodes))?;
-        for point in (first..first + count).map(locate) {
-            for window in point.windows {
-                assert_eq!((point.shape, point.centring, window.nodes), (shape, centring, model.nodes));
-                windows.push(window.first as f64);
-                windows.extend(&window.weights[..window.nodes]);
-            }
-        }
-        let scratch = Scratch::take(device, 8 * (windows.len() + values.len()))?;
-        let results = scratch.address() + 8 * windows.len() as Address;
-        // SAFETY: the scratch has room for the windows and then the values.
-        unsafe { device.upload([(windows.as_slice(), scratch.address())]) }?;
-        for (chunk, some) in fields.chunks(FIELDS).enumerate() {
-            let job = Probe {
-                fields: array::from_fn(|n| {
-                    some.get(n).map_or(0, |field| field.0.address(device.space(), shape.points()))
-                }),
-                signs: array::from_fn(|n| some.get(n).map_or([1.0; 3], |field| field.1)),
-                windows: scratch.address(),
-                values: results + (8 * chunk * FIELDS) as Address,
-                extent: shape.extents().map(|n| n as u32),
-                nodes: model.nodes as u32,
-                first_image: centring.image(1) as u32,
-                field_count: some.len() as u32,
-                value_count: (count * some.len()) as u32,
-                stride: fields.len() as u32,
-            };
-            // SAFETY: as above, and a point's nodes lie in its shape.
-            unsafe {
-                kernel.launch([(count * some.len()).div_ceil(THREADS / WARP), 1, 1], [THREADS, 1, 1], &job)
-            }?;
-        }
-        // SAFETY: as above.
-        unsafe { device.download([(values, results)]) }?;
+    let (kernel, shape) = (device.module(NAME, program)?.kernel(c"sample")?, first.shape);
+    for (chunk, some) in fields.chunks(FIELDS).enumerate() {
+        let job = Probe {
+            fields: array::from_fn(|n| {
+                some.get(n).map_or(0, |field| field.0.address(device.space(), shape.points()))
+            }),
+            signs: array::from_fn(|n| some.get(n).map_or([1.0; 3], |field| field.1)),
+            windows,
+            values: values + (8 * chunk * FIELDS) as Address,
+            extent: shape.extents().map(|n| n as u32),
+            nodes: first.windows[0].nodes as u32,
+            first_image: first.centring.image(1) as u32,
+            field_count: some.len() as u32,
+            value_count: (count * some.len()) as u32,
+            stride: fields.len() as u32,
+        };
+        // SAFETY: the caller's contract, and a point's nodes lie in its shape.
+        unsafe {
+            kernel.launch([(count * some.len()).div_ceil(THREADS / WARP), 1, 1], [THREADS, 1, 1], &job)
+        }?;
     }
     Ok(())
 }

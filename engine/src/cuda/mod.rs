@@ -28,6 +28,7 @@ pub use compiler::{Program, Programs};
 pub use device::{Device, HostContext};
 pub use driver::{check_ordinal, device_count, driver_version, has_hardware};
 pub use launch::{Kernel, Module, OVERLAP};
+pub use measure::Probes;
 pub use memory::{Address, DeviceBuffer, Place};
 pub use scratch::Scratch;
 pub use sweep::{output_programs, stage_programs};

@@ -1,5 +1,6 @@
 //! Einstein's equations in the BSSN form.
 
+pub mod analysis;
 mod constraints;
 mod evolution;
 pub mod fields;
@@ -43,7 +44,8 @@ const WEYL: Step = Step { name: "weyl", record: weyl::weyl };
 
 /// Every step.
 pub fn steps() -> Vec<Step> {
-    [&[CURVE, EVOLVE, CONSTRAIN, CONSTRAIN_SCALAR, WEYL], &MATTER[..], &GAUGE].concat()
+    let lone = [CURVE, EVOLVE, CONSTRAIN, CONSTRAIN_SCALAR, WEYL, analysis::MASS_DENSITY];
+    [&lone[..], &MATTER, &GAUGE, &analysis::TETRADS].concat()
 }
 
 /// The outputs of each BSSN system, in their order there.

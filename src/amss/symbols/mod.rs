@@ -2,6 +2,10 @@
 
 mod arguments;
 #[cfg(feature = "amss-fortran")]
+pub mod arrays;
+#[cfg(feature = "amss-fortran")]
+mod boxes;
+#[cfg(feature = "amss-fortran")]
 pub mod fortran;
 #[cfg(feature = "amss-resident")]
 pub mod resident;

@@ -16,7 +16,8 @@ use crate::amss::symbols::arguments;
 /// symbols and Ricci tensor. If `co` is 0 it also computes the 7 constraints. `t` and `lev` are unused.
 ///
 /// Returns 0. Returns 1 and writes nothing if an argument is bad, or if one of the first 21 fields holds a
-/// NaN. As in AMSS-NCKU, a NaN in B is noticed a stage later, when it has reached the shift.
+/// NaN. As in AMSS-NCKU, a NaN in B is noticed a stage later, when it has reached the shift. On arrays
+/// from `gridgraft_array_alloc`, a NaN that the host did not write is reported after the host has next waited.
 ///
 /// It is also exported as `compute_rhs_bssn`, `COMPUTE_RHS_BSSN` and `f_compute_rhs_bssn`. Those are for
 /// legacy hosts, which declare them with other types, so no header does.
@@ -81,6 +82,10 @@ unsafe fn evaluate(
     matter: &[*const f64],
     outputs: &[*mut f64],
 ) -> Result {
+    #[cfg(feature = "amss-fortran")]
+    if crate::amss::arrays::record_rates(&chart, dissipation, state, matter, outputs)? {
+        return Ok(());
+    }
     let points = chart.shape.points();
     let write = |outputs: Vec<&mut [f64]>| {
         // SAFETY: the caller's contract, and nothing that is written here overlaps them.

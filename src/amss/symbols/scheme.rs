@@ -1,12 +1,12 @@
-//! The symbol through which AMSS-NCKU's compile-time choices arrive.
+//! The symbols through which AMSS-NCKU's compile-time choices arrive.
 
 use std::ffi::c_int;
 
-use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme};
+use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme, TETRADS};
 use gridgraft_runtime::entry;
 
 use crate::abi::numbers::within;
-use crate::amss::scheme::configure_scheme;
+use crate::amss::scheme::{configure_scheme, configure_tetrad};
 
 /// Sets the ghost width (2 to 5), the gauge (0 to 7) and the centring (0 for cell, 1 for vertex) of
 /// the BSSN symbols. gridgraft/amss_shim.c calls this at start-up, with the host's own macros.
@@ -21,4 +21,10 @@ pub extern "C" fn gridgraft_amss_configure(width: c_int, gauge: c_int, vertex: c
             centring: [Centring::Cell, Centring::Vertex][within("vertex", vertex, 0..=1)?],
         })
     })
+}
+
+/// Sets the tetrad of `getnp4_`, from 0 to 2. The shim calls this too, and it returns as the call above does.
+#[unsafe(no_mangle)]
+pub extern "C" fn gridgraft_amss_tetrad(tetrad: c_int) -> c_int {
+    entry("gridgraft_amss_tetrad", || configure_tetrad(within("the tetrad", tetrad, TETRADS)?))
 }

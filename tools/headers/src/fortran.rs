@@ -11,12 +11,13 @@ use crate::{FAMILIES, Result, declarations};
 const LINE_LENGTH: usize = 110;
 
 /// C does not say whether a pointer is to one value or to an array. These names are one value.
-const SCALARS: &str = "apply_bam_bc apply_enforce_ga b_z chitiny co dimensions dt eps fact finite \
+const SCALARS: &str = "apply_bam_bc apply_enforce_ga b_z chitiny co dimensions dt eps fact finite gw \
     keep_resident_state lev lowest mode nx ny nz order result rk4 speed stage symmetry t time \
     unused use_zero_matter xmax xmin ymax ymin zmax zmin";
 
 /// The names that are one value in one symbol alone, and their type there.
-const OWN_SCALARS: [(&str, &str, &str); 5] = [
+const OWN_SCALARS: [(&str, &str, &str); 6] = [
+    ("l2normhelper_", "total", "real(c_double)"),
     ("fderivs_", "sx sy sz", "real(c_double)"),
     ("fdderivs_", "sx sy sz", "real(c_double)"),
     ("global_interp_", "px py pz", "real(c_double)"),
@@ -31,9 +32,12 @@ const ADDRESSES: &str = "buffer device_buffer";
 const OPTIONAL: &str = "matter_host region sources src3_host_key state_host_key state_soa";
 
 /// Writes `gridgraft/gridgraft.f90` if it differs. `everything` has the names of the library's items.
-pub fn write(folder: &Path, everything: &[String]) -> Result {
-    let mut symbols: Vec<_> =
-        everything.iter().filter(|name| name.starts_with("gridgraft_")).cloned().collect();
+pub fn write(folder: &Path, everything: &[String], left_out: &[String]) -> Result {
+    let mut symbols: Vec<_> = everything
+        .iter()
+        .filter(|name| name.starts_with("gridgraft_") && !left_out.contains(name))
+        .cloned()
+        .collect();
     for module in FAMILIES.iter().flat_map(|(_, _, modules)| *modules) {
         symbols.extend(declarations::functions_of(module)?);
     }

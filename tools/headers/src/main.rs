@@ -26,6 +26,9 @@ const FAMILIES: [(&str, &str, &[&str]); 6] = [
     ("wormhole", "cuwh: rays through a wormhole. The legacy symbols are C++.", &["cuwh"]),
 ];
 
+/// The modules whose symbols take C structs. They have a header of their own, and no Fortran interface.
+const ADAPTER: [&str; 2] = ["amss/symbols/arrays/points", "amss/symbols/arrays/transfer"];
+
 const API_SUMMARY: &str = "\
 The symbols that gridgraft adds to the legacy ones. A C++ host can include this beside its own
 // declarations of the legacy symbols.
@@ -50,12 +53,22 @@ fn main() -> Result {
         includes += &format!("#include \"gridgraft/{name}.h\"\n");
     }
 
-    let body = declarations::print(&everything, is_new)?;
+    let adapter = ADAPTER.into_iter().map(declarations::functions_of).collect::<Result<Vec<_>>>()?.concat();
+    let is_adapters = |name: &str| adapter.iter().any(|own| own == name);
+    let body = format!("#include \"{API}.h\"\n\n{}", declarations::print(&everything, is_adapters)?);
+    write(
+        "gridgraft/amss_arrays",
+        "AMSS-NCKU: whole transfers, points and spheres, for the adapter.",
+        &body,
+    )?;
+    includes += "#include \"gridgraft/amss_arrays.h\"\n";
+
+    let body = declarations::print(&everything, |name| is_new(name) && !is_adapters(name))?;
     let prelude =
         "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n\n#include \"bssn_fields.h\"";
     write(&format!("gridgraft/{API}"), API_SUMMARY, &format!("{prelude}\n\n{body}"))?;
     write("gridgraft/bssn_fields", "The fields of a BSSN state.", &fields::print())?;
-    fortran::write(Path::new(&folder), &everything)?;
+    fortran::write(Path::new(&folder), &everything, &adapter)?;
     write("gridgraft", "Every C symbol of gridgraft.", &includes)
 }
 

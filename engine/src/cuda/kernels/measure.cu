@@ -1,4 +1,4 @@
-// Norms, and values at points.
+// Norms, the search for a NaN, and values at points.
 //
 // measure.rs defines the constants in capitals, and mirrors the structs.
 
@@ -29,6 +29,23 @@ extern "C" __global__ void __launch_bounds__(THREADS) reduce(const __grid_consta
         if (threadIdx.x < half) norms[threadIdx.x] = join(norms[threadIdx.x], norms[threadIdx.x + half]);
     }
     if (threadIdx.x == 0) job.partial[blockIdx.y * gridDim.x + blockIdx.x] = norms[0];
+}
+
+struct Search {
+    unsigned* found;
+    struct {
+        const double* values;
+        unsigned long long length;
+    } arrays[SEARCHED];
+};
+
+extern "C" __global__ void __launch_bounds__(THREADS) find_nan(const __grid_constant__ Search job) {
+    const auto& array = job.arrays[blockIdx.y];
+    bool found = false;
+#pragma unroll 4
+    for (unsigned long long n = blockIdx.x * THREADS + threadIdx.x; n < array.length; n += gridDim.x * THREADS)
+        found |= array.values[n] != array.values[n];
+    if (found) *job.found = 1;
 }
 
 struct Probe {

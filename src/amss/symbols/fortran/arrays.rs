@@ -1,6 +1,7 @@
 //! Borrows the host's arrays where one may have been passed twice.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use gridgraft_runtime::{Result, ensure, memory};
 
@@ -13,7 +14,7 @@ use crate::abi::pointers::{array, array_mut, overlap};
 /// `pointer` is null or valid for `len` values. During `'a`, only `outputs` are written.
 #[inline]
 pub unsafe fn input<'a>(
-    name: &str,
+    name: impl Display,
     pointer: *const f64,
     len: usize,
     outputs: &[*mut f64],

@@ -9,7 +9,8 @@ use gridgraft_engine::grid::{Chart, Faces, Sampling};
 use gridgraft_runtime::{Result, entry_or_exit};
 
 use super::arrays::input;
-use crate::abi::pointers::{array_mut, finite, value};
+use crate::abi::pointers::{array_mut, check_host, finite, value};
+use crate::amss::arrays::{Operation, Radiation, record};
 use crate::amss::rays::Rays;
 use crate::amss::scheme::scheme;
 use crate::amss::symbols::arguments::{self, chart};
@@ -42,12 +43,17 @@ pub unsafe extern "C" fn sommerfeld_routbam_(
 ) {
     // SAFETY: the caller's contract. `rhs` is borrowed after the inputs.
     entry_or_exit("sommerfeld_routbam_", || unsafe {
-        let chart = &chart(ex, [x, y, z], symmetry)?;
-        let (faces, len) = (faces(chart, [xmin, ymin, zmin, xmax, ymax, zmax])?, chart.shape.points());
+        let chart = chart(ex, [x, y, z], symmetry)?;
+        let (faces, len) = (faces(&chart, [xmin, ymin, zmin, xmax, ymax, zmax])?, chart.shape.points());
+        let (speed, signs, centring) = (finite("speed", speed)?, arguments::soa(soa)?, scheme()?.centring);
+        if record(len, &[f], &[rhs], &[], || {
+            Operation::Radiate(Radiation { chart, centring, faces, speed, signs })
+        })? {
+            return Ok(());
+        }
         let field = input("f", f, len, &[rhs], len)?;
-        let wave =
-            Wave { field: (*field).into(), speed: finite("speed", speed)?, signs: arguments::soa(soa)? };
-        CPU.radiate(chart, scheme()?.centring, faces, &mut [(wave, array_mut("rhs", rhs, len)?.into())])
+        let wave = Wave { field: (*field).into(), speed, signs };
+        CPU.radiate(&chart, centring, faces, &mut [(wave, array_mut("rhs", rhs, len)?.into())])
     });
 }
 
@@ -85,7 +91,10 @@ pub unsafe extern "C" fn sommerfeld_rout_(
         let (faces, len) = (faces(&chart, [xmin, ymin, zmin, xmax, ymax, zmax])?, chart.shape.points());
         let is_frozen = value("mode", mode)? == FREEZE;
         if is_frozen && f0 == f {
-            return array_mut("f", f, len).map(drop);
+            return check_host("f", f);
+        }
+        if is_frozen && record(len, &[f0], &[f], &[], || Operation::Freeze(chart.shape, faces))? {
+            return Ok(());
         }
         let old = input("f0", f0, len, &[f], len)?;
         if is_frozen {
@@ -107,7 +116,8 @@ pub unsafe extern "C" fn sommerfeld_rout_(
     });
 }
 
-unsafe fn faces(chart: &Chart, pointers: [*const f64; 6]) -> Result<Faces> {
+/// The faces of a block that lie on the box whose six bounds these point to.
+pub(super) unsafe fn faces(chart: &Chart, pointers: [*const f64; 6]) -> Result<Faces> {
     let mut bounds = [0.0; 6];
     for (n, name) in ["xmin", "ymin", "zmin", "xmax", "ymax", "zmax"].into_iter().enumerate() {
         // SAFETY: the contract of the exported symbols.

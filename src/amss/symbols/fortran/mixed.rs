@@ -7,12 +7,12 @@ use gridgraft_kernels::scheme::Centring;
 use gridgraft_runtime::{Result, ensure, profile, warn};
 
 use super::arrays::input;
-use super::boxes::{Block, Corners, Pair};
 use super::transfer::{check_dimensions, entry_with_region};
 use crate::abi::pointers::array_mut;
 use crate::amss::mixed;
 use crate::amss::scheme::scheme;
 use crate::amss::symbols::arguments;
+use crate::amss::symbols::boxes::{Block, Corners, Pair};
 
 /// Fills `packed` for `prolongmix3_`, with the points of `coarse` in the region from `lo` to `hi` and
 /// a ghost width more on every side.

@@ -1,5 +1,6 @@
 //! `rungekutta4_rout.o`, `enforce_algebra.o`, and the floor and time averages of `fmisc.o`.
 
+use std::array;
 use std::borrow::Cow;
 use std::ffi::c_int;
 
@@ -12,6 +13,7 @@ use gridgraft_runtime::{Result, ensure, entry_or_exit, error};
 
 use super::arrays::{input, outputs};
 use crate::abi::pointers::{array_mut, finite, value};
+use crate::amss::arrays::{Operation, record};
 use crate::amss::symbols::arguments::shape;
 
 /// One stage, 0 to 3, of classical Runge-Kutta on a field that starts the step as `f0`.
@@ -77,13 +79,18 @@ unsafe fn runge_kutta(
     stage: *const c_int,
 ) -> Result {
     // SAFETY: the contract of the exported symbols.
-    let (dt, stage, start, [next, sum]) = unsafe {
-        let (dt, stage) = (finite("dt", dt)?, value("stage", stage)?);
-        (dt, stage, input("f0", f0, len, &[f1, total], len)?, outputs(["f1", "total"], [f1, total], len)?)
-    };
-    let stage =
+    let (dt, stage) = unsafe { (finite("dt", dt)?, value("stage", stage)?) };
+    let &rule =
         STAGES.get(stage as usize).ok_or_else(|| error!("stage is {stage}, but must be from 0 to 3"))?;
-    CPU.update(*stage, dt, &mut [Update { start: (*start).into(), next: next.into(), sum: sum.into() }])
+    let written = [total, f1];
+    let (changes, overwrites) = written.split_at(if rule.first { 1 } else { 2 });
+    if record(len, &[f0], changes, overwrites, || Operation::Update { rule, dt })? {
+        return Ok(());
+    }
+    // SAFETY: as above.
+    let (start, [next, sum]) =
+        unsafe { (input("f0", f0, len, &written, len)?, outputs(["f1", "total"], [f1, total], len)?) };
+    CPU.update(rule, dt, &mut [Update { start: (*start).into(), next: next.into(), sum: sum.into() }])
 }
 
 /// Gives the metric a unit determinant, and then takes the trace out of A, in place.
@@ -112,7 +119,12 @@ pub unsafe extern "C" fn enforce_ga_(
         let names = ["gxx", "gxy", "gxz", "gyy", "gyz", "gzz", "Axx", "Axy", "Axz", "Ayy", "Ayz", "Azz"];
         let pointers = [gxx, gxy, gxz, gyy, gyz, gzz, axx, axy, axz, ayy, ayz, azz];
         // SAFETY: the caller's contract.
-        let fields = unsafe { outputs(names, pointers, shape(ex)?.points()) }?;
+        let len = unsafe { shape(ex) }?.points();
+        if record(len, &[], &pointers, &[], || Operation::Enforce)? {
+            return Ok(());
+        }
+        // SAFETY: as above.
+        let fields = unsafe { outputs(names, pointers, len) }?;
         CPU.enforce(&mut [fields.map(Into::into)])
     });
 }
@@ -125,9 +137,13 @@ pub unsafe extern "C" fn enforce_ga_(
 pub unsafe extern "C" fn lowerboundset_(ex: *const c_int, f: *mut f64, lowest: *const f64) {
     entry_or_exit("lowerboundset_", || {
         // SAFETY: the caller's contract.
-        let (lowest, f) = unsafe { (value("floor", lowest)?, array_mut("f", f, shape(ex)?.points())?) };
-        ensure!(!lowest.is_nan(), "floor is NaN, but must be a number");
-        CPU.raise(lowest, &mut [f.into()])
+        let (floor, len) = unsafe { (value("floor", lowest)?, shape(ex)?.points()) };
+        ensure!(!floor.is_nan(), "floor is NaN, but must be a number");
+        if record(len, &[], &[f], &[], || Operation::Raise { floor })? {
+            return Ok(());
+        }
+        // SAFETY: as above.
+        CPU.raise(floor, &mut [unsafe { array_mut("f", f, len) }?.into()])
     });
 }
 
@@ -206,17 +222,19 @@ unsafe fn average<const N: usize>(
     levels: [*const f64; N],
     out: *mut f64,
 ) -> Result {
-    let mut sources = [(); N].map(|()| Cow::default());
     // SAFETY: the contract of the exported symbols.
+    let (len, weights) = (unsafe { shape(ex) }?.points(), between_levels::<N>(fraction));
+    let padded = || array::from_fn(|n| weights.get(n).copied().unwrap_or(0.0));
+    if record(len, &levels, &[], &[out], || Operation::Average { weights: padded() })? {
+        return Ok(());
+    }
+    let mut sources = [(); N].map(|()| Cow::default());
+    // SAFETY: as above.
     let out = unsafe {
-        let len = shape(ex)?.points();
         for n in 0..N {
             sources[n] = input(["f1", "f2", "f3"][n], levels[n], len, &[out], len)?;
         }
         array_mut("out", out, len)?
     };
-    CPU.average(
-        &between_levels::<N>(fraction),
-        &mut [(out.into(), &sources.each_ref().map(|source| (**source).into()))],
-    )
+    CPU.average(&weights, &mut [(out.into(), &sources.each_ref().map(|source| (**source).into()))])
 }

@@ -1,7 +1,7 @@
 //! `prolongrestrict_cell.o`, `prolongrestrict_vertex.o`, and the copy of `fmisc.o`.
 
 use std::ffi::c_int;
-use std::{iter, slice};
+use std::slice;
 
 use gridgraft_engine::Backend;
 use gridgraft_engine::backend::Side;
@@ -9,12 +9,14 @@ use gridgraft_engine::cpu::CPU;
 use gridgraft_engine::grid::{Sampling, Segment};
 use gridgraft_kernels::interpolation::Transfer;
 use gridgraft_kernels::scheme::{Centring, Scheme};
-use gridgraft_runtime::{Error, Result, ensure, entry, entry_or_exit, memory, profile};
+use gridgraft_runtime::pages::{self, Access};
+use gridgraft_runtime::{Error, Result, ensure, entry, entry_or_exit, profile};
 
-use super::boxes::{Block, Corners, Pair};
-use crate::abi::pointers::{array, array_mut, overlap, value};
+use crate::abi::pointers::{check_host, overlap, value};
+use crate::amss::arrays::{self, End, HostArray, Move};
 use crate::amss::scheme::scheme;
 use crate::amss::symbols::arguments;
+use crate::amss::symbols::boxes::{Block, Corners, Pair};
 
 /// Interpolates `coarse` to the points of `fine` that lie in the region from `lo` to `hi`.
 ///
@@ -163,13 +165,11 @@ impl Call {
         (source_name, source): (&str, *const f64),
         (target_name, target): (&str, *mut f64),
     ) -> Result<Self> {
-        let (scheme, [source_len, target_len]) = (scheme()?, blocks.map(|block| block.shape.points()));
+        let scheme = scheme()?;
+        check_host(source_name, source)?;
+        check_host(target_name, target)?;
         // SAFETY: the contract of the exported symbols.
-        unsafe {
-            array(source_name, source, source_len)?;
-            array_mut(target_name, target, target_len)?;
-            check_dimensions(dimensions)?;
-        }
+        unsafe { check_dimensions(dimensions) }?;
         Ok(Self {
             scheme,
             pair: Pair::new(blocks[0], blocks[1], steps, scheme.centring)?,
@@ -211,25 +211,38 @@ impl Call {
                 self.pair.source
             );
         }
-        // SAFETY: `read` has checked both. The source's borrow ends before a target that overlaps it is borrowed.
-        let (source, target) = unsafe {
-            ([slice::from_raw_parts(self.source, from.points()).into()], || {
-                [slice::from_raw_parts_mut(self.target, to.points()).into()]
-            })
-        };
-        let (source, segments): (_, &[Segment]) = (Side::Block(from, &source[..]), &[segment]);
-        if !overlap(self.source, from.points(), self.target, to.points()) {
-            return CPU.transfer(sampling, source, Side::Block(to, &mut target()), &[signs], segments);
+        let is_overlapping = overlap(self.source, from.points(), self.target, to.points());
+        if is_overlapping || arrays::is_held(self.source) || arrays::is_held(self.target) {
+            return self.run_anywhere(sampling, signs, segment);
         }
-        let mut packed = memory::collect(iter::repeat_n(0.0, segment.points()))?;
-        CPU.transfer(sampling, source, Side::Packed(&mut [(&mut packed[..]).into()]), &[signs], segments)?;
+        pages::expose(self.source, from.points(), Access::Read)?;
+        pages::expose(self.target, to.points(), Access::Write)?;
+        // SAFETY: `read` has checked both, and they are apart.
+        let (source, target) = unsafe {
+            (
+                slice::from_raw_parts(self.source, from.points()),
+                slice::from_raw_parts_mut(self.target, to.points()),
+            )
+        };
         CPU.transfer(
-            Sampling::Copy,
-            Side::Packed(&[packed[..].into()]),
-            Side::Block(to, &mut target()),
-            &[],
-            segments,
+            sampling,
+            Side::Block(from, &[source.into()]),
+            Side::Block(to, &mut [target.into()]),
+            &[signs],
+            &[segment],
         )
+    }
+
+    /// The general way, which costs more than the smallest calls do.
+    #[inline(never)]
+    fn run_anywhere(&self, sampling: Sampling, signs: [f64; 3], segment: Segment) -> Result {
+        let end = |pointer: *const f64, Block { shape, .. }: Block| {
+            // SAFETY: the contract of the exported symbols.
+            unsafe { HostArray::new("an array", pointer, shape.points()) }
+                .map(|array| End { shape: Some(shape), arrays: vec![array] })
+        };
+        let (source, target) = (end(self.source, self.pair.source)?, end(self.target, self.pair.target)?);
+        arrays::transfer(&[Move { sampling, source, target, segments: vec![segment] }], &[signs])
     }
 }
 

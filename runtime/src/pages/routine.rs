@@ -1,0 +1,53 @@
+//! Names the host's routine that has faulted, for the profile.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::{fmt, mem, ptr};
+
+use crate::settings;
+
+/// The instruction that faulted, and its callers.
+pub struct Routine([*mut c_void; 16]);
+
+impl Routine {
+    /// The routine of `instruction`, in the thread's signal handler.
+    pub(super) fn at(instruction: *const c_void) -> Self {
+        let mut frames = [ptr::null_mut(); _];
+        if settings().is_ok_and(|settings| settings.profile) {
+            // SAFETY: the array has room for that many.
+            unsafe { libc::backtrace(frames.as_mut_ptr(), frames.len() as c_int) };
+        }
+        let handler = frames.iter().position(|&frame| frame == instruction.cast_mut());
+        frames.rotate_left(handler.unwrap_or(0));
+        frames[0] = instruction.cast_mut();
+        Self(frames)
+    }
+}
+
+fn look_up(address: *const c_void) -> libc::Dl_info {
+    // SAFETY: the record is plain data, and the loader reads nothing at the address.
+    unsafe {
+        let mut found = mem::zeroed();
+        libc::dladdr(address, &mut found);
+        found
+    }
+}
+
+/// The first routine that is not the C library's, such as `memcpy`. One that is not exported is given as
+/// `addr2line` takes it.
+impl fmt::Display for Routine {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let c_library = look_up(libc::backtrace as *const c_void).dli_fbase;
+        let mut frames = self.0.iter().map(|&frame| (frame, look_up(frame)));
+        let Some((frame, found)) = frames.find(|(_, found)| found.dli_fbase != c_library) else {
+            return out.write_str("the C library");
+        };
+        // SAFETY: the loader's names are null or strings.
+        let name = |name: *const c_char| {
+            (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_string_lossy())
+        };
+        match (name(found.dli_sname), name(found.dli_fname).unwrap_or_default()) {
+            (Some(symbol), _) => out.write_str(&symbol),
+            (None, file) => write!(out, "{file}+{:#x}", frame.addr() - found.dli_fbase.addr()),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Arrays of the host's that may or may not be the library's, for work that runs wherever their values are.
+
+use std::fmt::Display;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use gridgraft_engine::Backend;
+use gridgraft_engine::cpu::CPU;
+use gridgraft_engine::grid::{Array, ArrayMut, Space};
+use gridgraft_engine::memory::view;
+use gridgraft_runtime::pages::{self, Access};
+use gridgraft_runtime::{Result, profile};
+
+use super::store::Store;
+use super::table::{Id, State};
+use crate::abi::pointers::{check_host, overlap};
+
+/// Doubles whose address has been checked. They have not been borrowed, and their pages may be closed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HostArray<'a> {
+    start: NonNull<f64>,
+    len: usize,
+    call: PhantomData<&'a f64>,
+}
+
+impl<'a> HostArray<'a> {
+    /// The `len` doubles at `pointer`.
+    ///
+    /// # Safety
+    /// `pointer` is null or valid for them during `'a`, when nothing else uses them. They may be written
+    /// if this is the target of a transfer.
+    pub unsafe fn new(name: impl Display, pointer: *const f64, len: usize) -> Result<Self> {
+        check_host(name, pointer)?;
+        Ok(Self { start: NonNull::new(pointer.cast_mut()).expect("it is checked"), len, call: PhantomData })
+    }
+
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        overlap(self.start.as_ptr(), self.len, other.start.as_ptr(), other.len)
+    }
+
+    /// # Safety
+    /// It is exposed, and is not written while the result lives.
+    pub(super) unsafe fn borrow(&self) -> Array<'a> {
+        // SAFETY: the caller's contract, and that of `new`.
+        unsafe { Array::new(Space::Host, self.start, self.len) }
+    }
+
+    /// # Safety
+    /// It is a target, is exposed for writing, and is not otherwise borrowed while the result lives.
+    pub(super) unsafe fn borrow_mut(&self) -> ArrayMut<'a> {
+        // SAFETY: the caller's contract, and that of `new`.
+        unsafe { ArrayMut::new(Space::Host, self.start, self.len) }
+    }
+}
+
+/// Whether `pointer` starts an array of the library's that the host is not working on.
+#[inline]
+pub fn is_held(pointer: *const f64) -> bool {
+    pages::offset(pointer).is_some() && {
+        let store = super::store();
+        store.table.at(pointer).is_some_and(|id| store.table[id].state != State::Hosts)
+    }
+}
+
+/// Lets `work` read some arrays where their values are, after every call before. It may be run twice.
+pub fn read<T>(
+    arrays: &[HostArray],
+    mut work: impl FnMut(&'static dyn Backend, &[Array]) -> Result<T>,
+) -> Result<T> {
+    if arrays.iter().any(|array| pages::offset(array.start.as_ptr()).is_some()) {
+        let mut store = super::store();
+        if let Some(ids) = store.whole(arrays).filter(|ids| store.has_values(ids)) {
+            store.wait()?;
+            profile::count("waits", 1);
+            let home = store.values.home(&ids);
+            return store
+                .values
+                .attempt(home, |values, backend| work(backend, &view(&values.read(backend, &ids)?)));
+        }
+        store.expose_all(arrays, Access::Read)?;
+    }
+    // SAFETY: they are exposed, and nothing is written here.
+    work(&CPU, &Vec::from_iter(arrays.iter().map(|array| unsafe { array.borrow() })))
+}
+
+impl Store {
+    /// Their numbers, if each is a whole array of the library's.
+    pub(super) fn whole(&self, arrays: &[HostArray]) -> Option<Vec<Id>> {
+        arrays.iter().map(|array| self.table.whole(array.start.as_ptr(), array.len)).collect()
+    }
+
+    pub(super) fn expose_all(&mut self, arrays: &[HostArray], access: Access) -> Result {
+        let offsets =
+            |array: &HostArray| pages::offset(array.start.as_ptr()).map(|first| first..first + 8 * array.len);
+        arrays.iter().filter_map(offsets).try_for_each(|offsets| self.touch_all(offsets, access))
+    }
+}

@@ -1,0 +1,39 @@
+//! Arrays that the library owns.
+
+use std::ffi::{c_int, c_void};
+use std::ptr;
+
+use gridgraft_runtime::pages::{self, Access};
+use gridgraft_runtime::{entry, entry_or_exit};
+
+use crate::amss::arrays;
+
+/// Zeroed memory for one field of a block, aligned to 64 bytes. If there is none, it prints why and returns NULL.
+///
+/// AMSS-NCKU's Fortran symbols queue their work on such arrays, and keep the values in the back end. The host
+/// may read and write them at any time, from any thread. That goes through a handler of SIGSEGV, which the
+/// first call installs, and which passes other faults to the handler that was there.
+#[unsafe(no_mangle)]
+pub extern "C" fn gridgraft_array_alloc(bytes: usize) -> *mut c_void {
+    let mut array = ptr::null_mut();
+    entry("gridgraft_array_alloc", || arrays::allocate(bytes).map(|new| array = new));
+    array
+}
+
+/// Frees an array of `gridgraft_array_alloc`, which may have work pending. NULL is ignored, and any other
+/// pointer is fatal.
+#[unsafe(no_mangle)]
+pub extern "C" fn gridgraft_array_free(array: *mut c_void) {
+    if !array.is_null() {
+        entry_or_exit("gridgraft_array_free", || arrays::free(array));
+    }
+}
+
+/// Makes a range safe for a system call or MPI to read, or to write too, until the next gridgraft call on that
+/// array. It does nothing for other memory. Returns 0, or 1 if the values cannot be had.
+#[unsafe(no_mangle)]
+pub extern "C" fn gridgraft_array_expose(address: *const c_void, bytes: usize, writing: c_int) -> c_int {
+    let access = if writing == 0 { Access::Read } else { Access::Write };
+    pages::offset(address)
+        .map_or(0, |_| entry("gridgraft_array_expose", || pages::expose(address.cast::<u8>(), bytes, access)))
+}

@@ -1,0 +1,182 @@
+//! A patch's fields at points, and their integrals over a sphere. Each gives this rank's share, for the caller to sum.
+
+// These are C's types.
+#![allow(non_camel_case_types)]
+
+use std::ffi::c_int;
+
+use gridgraft_kernels::bssn::analysis::FLUX_FIELDS;
+use gridgraft_runtime::{Result, ensure, entry, profile};
+
+use super::blocks::{Fields, gridgraft_amss_block, gridgraft_amss_field};
+use crate::abi::numbers::{at_least, within};
+use crate::abi::pointers::{array, array_mut, check_host, value};
+use crate::amss::patch::{Block, Layout, Patch};
+use crate::amss::scheme::scheme;
+use crate::amss::sphere::{MAX_DEGREE, Sphere};
+use crate::amss::symbols::arguments;
+
+/// The most rings of a sphere, and the most nodes on each.
+const MOST_NODES: usize = 1 << 12;
+
+/// A box of one level, with the blocks of every rank.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct gridgraft_amss_patch {
+    /// A point goes to the first that answers for it.
+    pub blocks: *const gridgraft_amss_block,
+    /// How many there are.
+    pub block_count: c_int,
+    /// 0 for no mirror, 1 for one in z, and 2 for all three.
+    pub symmetry: c_int,
+    /// A point outside this closed box is refused.
+    pub bounds: [f64; 6],
+}
+
+/// The nodes on the part of a sphere that the mirrors leave.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct gridgraft_amss_sphere {
+    /// Its radius. Its centre is the origin.
+    pub radius: f64,
+    /// The number of rings, up to 4096.
+    pub rings: c_int,
+    /// The nodes on each, up to 4096.
+    pub columns: c_int,
+    /// cos θ on each ring. None is at a pole.
+    pub cos_theta: *const f64,
+    /// Each ring's weight in cos θ.
+    pub weights: *const f64,
+    /// Node j of a ring is at φ = (j + 1/2) dphi.
+    pub dphi: f64,
+}
+
+/// Interpolates fields to `count` points, with twice the ghost width in nodes. `values` gets the fields of each
+/// point in turn, and 0 for a point of another rank's. Returns 0, or 1 with nothing written.
+///
+/// # Safety
+/// The lists have the lengths that are given, and each block's arrays have its shape.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridgraft_amss_interpolate(
+    patch: *const gridgraft_amss_patch,
+    fields: *const gridgraft_amss_field,
+    field_count: c_int,
+    x: *const f64,
+    y: *const f64,
+    z: *const f64,
+    count: c_int,
+    values: *mut f64,
+) -> c_int {
+    // SAFETY: the caller's contract. `values` is borrowed last.
+    entry("gridgraft_amss_interpolate", || unsafe {
+        let (patch, count) = (read_patch(patch, fields, field_count)?, at_least("count", count, 0)?);
+        if count > 0 && field_count > 0 {
+            let found =
+                patch.interpolate([array("x", x, count)?, array("y", y, count)?, array("z", z, count)?])?;
+            array_mut("values", values, found.len())?.copy_from_slice(&found);
+        }
+        profile::points(count);
+        Ok(())
+    })
+}
+
+/// Projects a complex field on the harmonics of spin weight -`spin`, with its mirror images counted in, and
+/// multiplies by the radius. `fields` are its real and its imaginary part.
+///
+/// `re` and `im` get a value for each l from `spin` to `max_l`, which is at most 64, and each m from -l to l.
+/// Returns 0, or 1 with nothing written.
+///
+/// # Safety
+/// As for `gridgraft_amss_interpolate`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridgraft_amss_wave_modes(
+    patch: *const gridgraft_amss_patch,
+    sphere: *const gridgraft_amss_sphere,
+    fields: *const gridgraft_amss_field,
+    spin: c_int,
+    max_l: c_int,
+    re: *mut f64,
+    im: *mut f64,
+) -> c_int {
+    // SAFETY: the caller's contract. Each output is borrowed alone.
+    entry("gridgraft_amss_wave_modes", || unsafe {
+        let (spin, max_l) = (within("spin", spin, 0..=MAX_DEGREE)?, within("max_l", max_l, 0..=MAX_DEGREE)?);
+        let outputs = [("re", re), ("im", im)];
+        outputs.iter().try_for_each(|&(name, output)| check_host(name, output))?;
+        let modes = read_sphere(sphere)?.modes(&read_patch(patch, fields, 2)?, spin, max_l)?;
+        for (part, (name, output)) in outputs.into_iter().enumerate() {
+            array_mut(name, output, modes.len())?
+                .iter_mut()
+                .zip(&modes)
+                .for_each(|(value, mode)| *value = mode[part]);
+        }
+        Ok(())
+    })
+}
+
+/// Sets seven `integrals`: the ADM mass, the momentum and the angular momentum. What the mirrors cancel is 0.
+///
+/// `fields` are 17: the three that `admmass_bssn_` wrote, chi, K, the metric and A. Returns 0, or 1 with nothing
+/// written.
+///
+/// # Safety
+/// As for `gridgraft_amss_interpolate`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridgraft_amss_adm_integrals(
+    patch: *const gridgraft_amss_patch,
+    sphere: *const gridgraft_amss_sphere,
+    fields: *const gridgraft_amss_field,
+    integrals: *mut f64,
+) -> c_int {
+    // SAFETY: the caller's contract. `integrals` is borrowed last.
+    entry("gridgraft_amss_adm_integrals", || unsafe {
+        let found = read_sphere(sphere)?.adm_integrals(&read_patch(patch, fields, FLUX_FIELDS as c_int)?)?;
+        array_mut("integrals", integrals, found.len()).map(|integrals| integrals.copy_from_slice(&found))
+    })
+}
+
+/// # Safety
+/// That of the symbols.
+unsafe fn read_patch<'a>(
+    patch: *const gridgraft_amss_patch,
+    fields: *const gridgraft_amss_field,
+    field_count: c_int,
+) -> Result<Patch<'a>> {
+    // SAFETY: the caller's contract.
+    unsafe {
+        let (patch, fields) = (value("patch", patch)?, Fields::read("fields", fields, field_count)?);
+        let given = array("blocks", patch.blocks, at_least("block_count", patch.block_count, 1)?)?;
+        let local = |block: &gridgraft_amss_block| {
+            let chart = arguments::chart(block.shape, block.axes, &patch.symmetry)?;
+            Ok(Block { chart, fields: fields.on(block, chart.shape.points())? })
+        };
+        let blocks = given.iter().map(|block| (!block.arrays.is_null()).then(|| local(block)).transpose());
+        Ok(Patch {
+            layout: Layout { bounds: patch.bounds, boxes: given.iter().map(|block| block.owns).collect() },
+            blocks: blocks.collect::<Result<_>>()?,
+            mirrors: arguments::mirrors(patch.symmetry)?,
+            discretisation: scheme()?.discretisation(),
+            signs: fields.signs,
+        })
+    }
+}
+
+/// # Safety
+/// That of the symbols.
+unsafe fn read_sphere(sphere: *const gridgraft_amss_sphere) -> Result<Sphere> {
+    // SAFETY: the caller's contract.
+    let given = unsafe { value("sphere", sphere) }?;
+    let (count, columns) =
+        (within("rings", given.rings, 1..=MOST_NODES)?, within("columns", given.columns, 1..=MOST_NODES)?);
+    // SAFETY: the caller's contract.
+    let (rings, weights) =
+        unsafe { (array("cos_theta", given.cos_theta, count)?, array("weights", given.weights, count)?) };
+    let (radius, step) = (given.radius, given.dphi);
+    ensure!(radius > 0.0 && radius.is_finite(), "the radius is {radius}, but must be positive");
+    ensure!(step > 0.0 && step.is_finite(), "dphi is {step}, but must be positive");
+    for (n, (cosine, weight)) in rings.iter().zip(weights).enumerate() {
+        ensure!(cosine.abs() < 1.0, "cos_theta[{n}] is {cosine}, but must lie between -1 and 1");
+        ensure!(weight.is_finite(), "weights[{n}] is {weight}, but must be finite");
+    }
+    Ok(Sphere { radius, rings: rings.to_vec(), weights: weights.to_vec(), columns, step })
+}
