@@ -1,40 +1,15 @@
-//! The library's symbols on whole states, and the callbacks that it needs from a host.
+//! The library's symbols on whole states.
 
 use std::ffi::{c_int, c_void};
-use std::{mem, ptr};
+use std::ptr;
 
-use gridgraft::amss::scheme::{configure_scheme, likely_scheme};
 use gridgraft::amss::symbols::fortran::differences::{fdderivs_, fderivs_, kodis_, lopsided_};
 use gridgraft::amss::symbols::rhs::compute_rhs_bssn_;
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::GEOMETRY;
 
 use crate::common::{Block, STEP, State, Step, UNTOUCHED, ok};
-
-/// The scalar field's a₂.
-pub const COUPLING: f64 = 0.25;
-pub const HOLES: [[f64; 3]; 2] = [[0.4, 0.9, 0.7], [1.1, -0.3, 0.2]];
-pub const MASSES: [f64; 2] = [0.7, 0.4];
-
-#[unsafe(no_mangle)]
-extern "C" fn set_escalar_parameter_(a2: &mut f64, _: &mut f64, _: &mut f64, _: &mut f64, _: &mut f64) {
-    *a2 = COUPLING;
-}
-
-/// A host with `getpbh_` must state its scheme. This does so before `main`, as the shim does.
-#[used]
-#[unsafe(link_section = ".init_array")]
-static SHIM: extern "C" fn() = {
-    extern "C" fn configure() {
-        configure_scheme(likely_scheme().unwrap()).unwrap();
-    }
-    configure
-};
-
-#[unsafe(no_mangle)]
-extern "C" fn getpbh_(count: &mut c_int, positions: &mut [[f64; 3]; 2], masses: &mut [f64; 2]) {
-    (*count, *positions, *masses) = (2, HOLES, MASSES);
-}
+use crate::fortran::{Pointer, call, one};
 
 /// Where the constraints start among the outputs. The rates and the curvature come first.
 pub const CONSTRAINTS: usize = 48;
@@ -59,10 +34,6 @@ pub fn call_rhs_with(
     co: c_int,
     change: impl FnOnce(&mut [*const c_void]),
 ) -> (c_int, Vec<Vec<f64>>) {
-    type Pointer = *const c_void;
-    fn one<T>(value: &T) -> Pointer {
-        ptr::from_ref(value).cast()
-    }
     let each = |state: &State| -> Vec<Pointer> {
         (0..state.arrays.len()).map(|n| unsafe { *state.key().add(n) }.cast_const().cast()).collect()
     };
@@ -79,18 +50,7 @@ pub fn call_rhs_with(
     .concat();
     assert_eq!(arguments.len(), 98);
     change(&mut arguments);
-    macro_rules! call {
-        (@type $n:literal) => { Pointer };
-        ($($n:literal)*) => {{
-            type Symbol = unsafe extern "C" fn($(call!(@type $n)),*) -> c_int;
-            unsafe { mem::transmute::<*const (), Symbol>(symbol)($(arguments[$n]),*) }
-        }};
-    }
-    let status = call!(
-        0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34 35
-        36 37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55 56 57 58 59 60 61 62 63 64 65 66 67 68
-        69 70 71 72 73 74 75 76 77 78 79 80 81 82 83 84 85 86 87 88 89 90 91 92 93 94 95 96 97
-    );
+    let status = call(symbol, &arguments);
     (status, outputs.arrays)
 }
 

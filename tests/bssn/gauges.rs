@@ -5,7 +5,8 @@ use std::array;
 use gridgraft_kernels::bssn::fields::{CHI, DRIVER, GAMMA, GEOMETRY, LAPSE, METRIC, SHIFT, TRK};
 use gridgraft_kernels::tensor::{delta, pair};
 
-use crate::calls::{HOLES, MASSES, Route};
+use crate::callbacks::{HOLES, MASSES};
+use crate::calls::Route;
 use crate::compare::assert_same;
 use crate::grids::{FULL, block, cross, dot};
 use crate::schemes::{every_gauge, in_each};

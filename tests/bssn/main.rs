@@ -5,6 +5,8 @@
 #![allow(clippy::undocumented_unsafe_blocks)]
 
 mod bits;
+#[path = "../common/callbacks.rs"]
+mod callbacks;
 mod calls;
 #[path = "../common/mod.rs"]
 mod common;
@@ -12,6 +14,8 @@ mod compare;
 mod cuda;
 mod curvature;
 mod edges;
+#[path = "../common/fortran.rs"]
+mod fortran;
 mod gauges;
 mod grids;
 mod host_arrays;

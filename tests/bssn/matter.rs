@@ -10,7 +10,8 @@ use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{GEOMETRY, LAPSE};
 use gridgraft_kernels::tensor::{PAIRS, delta, pair};
 
-use crate::calls::{CONSTRAINTS, COUPLING, PLAIN, right_hand_side, slope};
+use crate::callbacks::COUPLING;
+use crate::calls::{CONSTRAINTS, PLAIN, right_hand_side, slope};
 use crate::common::{Block, State, Step, UNTOUCHED, alone, ok};
 use crate::grids::{cross, dot, sample};
 use crate::spacetime::*;

@@ -7,7 +7,8 @@ use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{CURVATURE, GEOMETRY, METRIC};
 use gridgraft_kernels::tensor::PAIRS;
 
-use crate::calls::{COUPLING, PLAIN, Route, whole_step};
+use crate::callbacks::COUPLING;
+use crate::calls::{PLAIN, Route, whole_step};
 use crate::common::Step;
 use crate::compare::{assert_order, errors, total};
 use crate::grids::{FULL, OCTANT, cube, dot, field_names, sample, symmetrised};

@@ -37,7 +37,7 @@ fn wigner(l: isize, m: isize, s: isize, cosine: f64) -> f64 {
     let (lowest, down, up) = (m.abs().max(s.abs()), (m - s).abs(), (m + s).abs());
     let binomial: f64 = (1..=down).map(|n| (up + n) as f64 / n as f64).product();
     let half = |sign: f64, power: isize| (0.5 + 0.5 * sign * cosine).sqrt().powi(power as i32);
-    let sign = if s > m && down % 2 == 1 { -1.0 } else { 1.0 };
+    let sign = if m > s && down % 2 == 1 { -1.0 } else { 1.0 };
     let (mut before, mut value) = (0.0, sign * binomial.sqrt() * half(-1.0, down) * half(1.0, up));
     let link =
         |l: isize| if l == 0 { 0.0 } else { (((l * l - m * m) * (l * l - s * s)) as f64).sqrt() / l as f64 };

@@ -177,9 +177,13 @@ void run_block() {
 }
 
 // Says where a kernel faulted. The fault then repeats, and ends the process.
+// Another thread's fault is the host's business, and repeats until the host's handler is back.
 void report_fault(int signal, siginfo_t* info, void*) {
-    if (!in_kernel)
+    if (!in_kernel) {
+        usleep(100);
         return;
+    }
+    ::signal(signal, SIG_DFL);
     char cause[64] = "a trap or a misaligned access";
     if (signal == SIGSEGV)
         std::snprintf(cause, sizeof cause, "an illegal access at %p", info->si_addr);
@@ -194,7 +198,7 @@ class KernelMode {
     KernelMode() {
         struct sigaction action = {};
         action.sa_sigaction = report_fault;
-        action.sa_flags = SA_SIGINFO | SA_RESETHAND;
+        action.sa_flags = SA_SIGINFO | SA_ONSTACK;
         sigaction(SIGSEGV, &action, &host_segv);
         sigaction(SIGILL, &action, &host_ill);
         std::fegetenv(&host_mode);

@@ -1,0 +1,20 @@
+//! Arrays that the library owns, and the symbols of the adapter and of the analysis.
+
+#![cfg(feature = "amss-fortran")]
+// Each `unsafe` is a call of the C interface, or a touch of an array that it gave.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+mod analysis;
+#[path = "../common/callbacks.rs"]
+mod callbacks;
+#[path = "../common/child.rs"]
+mod child;
+#[path = "../common/fortran.rs"]
+mod fortran;
+mod host;
+mod model;
+mod placement;
+#[path = "../common/schemes.rs"]
+mod schemes;
+mod spheres;
+mod transfer;
