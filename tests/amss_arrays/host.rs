@@ -7,6 +7,7 @@ use gridgraft::amss::scheme::scheme;
 use gridgraft::amss::symbols::arrays::blocks::gridgraft_amss_block;
 use gridgraft::amss::symbols::arrays::memory::*;
 use gridgraft::amss::symbols::fortran::boundary::*;
+use gridgraft::amss::symbols::fortran::point::global_interp_;
 use gridgraft::amss::symbols::fortran::pointwise::*;
 use gridgraft::amss::symbols::rhs::compute_rhs_bssn_;
 use gridgraft::support::gridgraft_last_error;
@@ -115,6 +116,16 @@ impl Grid {
     /// The same, and the grid's own box.
     pub fn head_and_box(&self) -> Vec<Pointer> {
         self.head().into_iter().chain(self.corners.iter().map(one)).collect()
+    }
+
+    pub fn value_at(&self, field: &Field, at: [f64; 3], signs: [f64; 3]) -> f64 {
+        let mut value = f64::NAN;
+        let (first, last) = (
+            [field.pointer(), (&raw mut value).cast_const().cast()],
+            [one(&4), one(&signs), one(&self.symmetry)],
+        );
+        call(global_interp_ as _, &[&self.head()[..], &first, &at.each_ref().map(one), &last].concat());
+        value
     }
 
     /// It as the adapter describes it. With no arrays, it is another rank's.

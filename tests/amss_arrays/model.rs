@@ -27,6 +27,8 @@ enum Action {
     Average([usize; 4]),
     Copy([usize; 2]),
     Dissipate([usize; 2]),
+    /// Asks for points along a line, and then for one beside it.
+    Interpolate(usize),
     Read(usize),
     ReadOnThreads(usize),
     ReadInChild(usize),
@@ -44,6 +46,7 @@ fn actions() -> impl Strategy<Value = Vec<(usize, Action)>> {
             2 => [array(), array(), array(), array()].prop_map(Average),
             2 => [array(), array()].prop_map(Copy),
             1 => [array(), array()].prop_map(Dissipate),
+            2 => array().prop_map(Interpolate),
             2 => array().prop_map(Read),
             2 => array().prop_map(ReadOnThreads),
             1 => array().prop_map(ReadInChild),
@@ -83,6 +86,12 @@ fn act(level: &Level, action: &Action, seen: &mut Vec<Vec<f64>>) {
             let rest =
                 [all[from].pointer(), all[to].pointer(), one(&PARITY[0]), one(&grid.symmetry), one(&0.1)];
             call(kodis_ as _, &[&grid.head()[..], &rest].concat());
+        }
+        Action::Interpolate(n) => {
+            let line = (0..9).map(|step| [0.1, 0.4 * f64::from(step) - 1.2, 0.0]);
+            seen.push(
+                line.chain([[1.9, 0.3, 2.8]]).map(|at| grid.value_at(all[n], at, PARITY[n % 24])).collect(),
+            );
         }
         Action::Read(n) => seen.push(all[n].values()),
         Action::ReadOnThreads(n) => {

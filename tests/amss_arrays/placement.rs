@@ -51,10 +51,16 @@ fn a_step_is_fused_and_touches_nothing() {
         for level in &mut levels {
             (0..3).for_each(|_| level.step());
             assert_eq!(norm(level), 0.0);
+            for step in 0..100 {
+                assert_eq!(
+                    level.grid.value_at(&level.now[1], [0.0, 0.02 * f64::from(step), 0.0], [1.0; 3]),
+                    0.0
+                );
+            }
         }
     });
     // The first algebraic constraints find zeros that nobody has written, and work on the host's pages.
-    assert!(found.iter().all(|&counts| counts == [24, 0, 24, 2]), "{found:?}");
+    assert!(found.iter().all(|&counts| counts == [24, 0, 24, 6]), "{found:?}");
 }
 
 #[test]

@@ -5,6 +5,7 @@
 
 mod batch;
 mod call;
+mod excerpt;
 mod fuse;
 mod operand;
 mod record;
@@ -23,6 +24,7 @@ use gridgraft_runtime::pages::{self, Access, Keeper, Routine};
 use gridgraft_runtime::{Result, entry, fork, threads};
 
 pub use self::call::{Formula, Operation, Radiation};
+pub use self::excerpt::value_in_backend;
 pub use self::operand::{HostArray, is_held, read};
 pub use self::record::{record, record_output, record_rates};
 use self::store::Store;

@@ -29,9 +29,14 @@ impl<'a> HostArray<'a> {
     /// # Safety
     /// `pointer` is null or valid for them during `'a`, when nothing else uses them. They may be written
     /// if this is the target of a transfer.
+    #[inline]
     pub unsafe fn new(name: impl Display, pointer: *const f64, len: usize) -> Result<Self> {
         check_host(name, pointer)?;
         Ok(Self { start: NonNull::new(pointer.cast_mut()).expect("it is checked"), len, call: PhantomData })
+    }
+
+    pub(super) fn pointer(&self) -> *const f64 {
+        self.start.as_ptr()
     }
 
     pub(super) fn overlaps(&self, other: &Self) -> bool {
@@ -53,6 +58,12 @@ impl<'a> HostArray<'a> {
     }
 }
 
+impl<'a> From<&'a mut [f64]> for HostArray<'a> {
+    fn from(values: &'a mut [f64]) -> Self {
+        Self { len: values.len(), start: NonNull::from(values).cast(), call: PhantomData }
+    }
+}
+
 /// Whether `pointer` starts an array of the library's that the host is not working on.
 #[inline]
 pub fn is_held(pointer: *const f64) -> bool {
@@ -67,7 +78,7 @@ pub fn read<T>(
     arrays: &[HostArray],
     mut work: impl FnMut(&'static dyn Backend, &[Array]) -> Result<T>,
 ) -> Result<T> {
-    if arrays.iter().any(|array| pages::offset(array.start.as_ptr()).is_some()) {
+    if arrays.iter().any(|array| pages::offset(array.pointer()).is_some()) {
         let mut store = super::store();
         if let Some(ids) = store.whole(arrays).filter(|ids| store.has_values(ids)) {
             store.wait()?;
@@ -86,12 +97,12 @@ pub fn read<T>(
 impl Store {
     /// Their numbers, if each is a whole array of the library's.
     pub(super) fn whole(&self, arrays: &[HostArray]) -> Option<Vec<Id>> {
-        arrays.iter().map(|array| self.table.whole(array.start.as_ptr(), array.len)).collect()
+        arrays.iter().map(|array| self.table.whole(array.pointer(), array.len)).collect()
     }
 
     pub(super) fn expose_all(&mut self, arrays: &[HostArray], access: Access) -> Result {
         let offsets =
-            |array: &HostArray| pages::offset(array.start.as_ptr()).map(|first| first..first + 8 * array.len);
+            |array: &HostArray| pages::offset(array.pointer()).map(|first| first..first + 8 * array.len);
         arrays.iter().filter_map(offsets).try_for_each(|offsets| self.touch_all(offsets, access))
     }
 }

@@ -109,6 +109,7 @@ pub fn record_rates(
     let (inputs, mut store) = (&[state, matter].concat(), super::store());
     store.blown_up.take().map_or(Ok(()), Err)?;
     store.values.backend = Some(backend);
+    store.excerpts.clear();
     let ids = store
         .ids(chart.shape.points(), inputs, [&[], outputs])
         .filter(|ids| store.is_for_backend(ids, inputs.len()));

@@ -15,6 +15,7 @@ use gridgraft_runtime::{Error, Result, error, profile};
 
 use super::batch::batches;
 use super::call::{Call, Operation};
+use super::excerpt::Excerpt;
 use super::fuse::fuse;
 use super::record::History;
 use super::run::run;
@@ -31,6 +32,7 @@ pub struct Store {
     pub table: Table,
     pub values: Values,
     pub history: History,
+    pub excerpts: BTreeMap<Id, Excerpt>,
     queue: Vec<Call>,
     /// Calls from before those of the queue. Some are left here only after a failure.
     ready: VecDeque<Vec<Call>>,

@@ -178,7 +178,7 @@ impl Store {
         }
     }
 
-    fn carry(&mut self, each: &Move, signs: &[Signs]) -> Result {
+    pub(super) fn carry(&mut self, each: &Move, signs: &[Signs]) -> Result {
         let (target, source) = (self.target(each)?, self.source(&each.source)?);
         let home = target.home(&self.values);
         if source.home(&self.values).space() != home.space() {

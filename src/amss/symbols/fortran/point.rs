@@ -10,6 +10,7 @@ use gridgraft_runtime::{Result, entry_or_exit, profile, settings};
 
 use crate::abi::numbers::within;
 use crate::abi::pointers::{array, array_mut, finite, value};
+use crate::amss::arrays::{HostArray, value_in_backend};
 use crate::amss::scheme::scheme;
 use crate::amss::symbols::arguments::{self, chart};
 
@@ -43,7 +44,13 @@ pub unsafe extern "C" fn global_interp_(
                 at: [finite("x", px)?, finite("y", py)?, finite("z", pz)?],
                 order: within("the order", value("order", order)?, 1..=MAX_NODES)?,
             };
-            let found = request.answer(array("f", f, request.chart.shape.points())?, arguments::soa(soa)?)?;
+            let (shape, signs) = (request.chart.shape, arguments::soa(soa)?);
+            let found = request.with_point(|point| {
+                match value_in_backend(HostArray::new("f", f, shape.points())?, shape, point, signs)? {
+                    Some(found) => Ok(found),
+                    None => Ok(value_at(settings()?.isa, point, array("f", f, shape.points())?, signs)),
+                }
+            })?;
             array_mut("result", result, 1)?[0] = found;
         }
         profile::points(1);
@@ -63,7 +70,7 @@ thread_local!(static LATEST: RefCell<Option<(Request, Point)>> = const { RefCell
 
 impl Request {
     #[inline]
-    fn answer(&self, field: &[f64], signs: [f64; 3]) -> Result<f64> {
+    fn with_point(&self, answer: impl FnOnce(&Point) -> Result<f64>) -> Result<f64> {
         LATEST.with_borrow_mut(|latest| {
             let point = match latest {
                 Some((request, point)) if request == self => point,
@@ -72,7 +79,7 @@ impl Request {
                     &mut latest.insert((*self, point)).1
                 }
             };
-            Ok(value_at(settings()?.isa, point, field, signs))
+            answer(point)
         })
     }
 }
