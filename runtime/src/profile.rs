@@ -194,6 +194,7 @@ impl fmt::Display for Table {
 }
 
 /// A number of bytes, and the most that it has been.
+#[derive(Default)]
 pub struct Bytes {
     now: AtomicUsize,
     peak: AtomicUsize,
@@ -209,7 +210,8 @@ pub static HOST_MEMORY: Bytes = Bytes::new();
 pub static DEVICE_MEMORY: Bytes = Bytes::new();
 
 impl Bytes {
-    const fn new() -> Self {
+    /// None.
+    pub const fn new() -> Self {
         Self { now: AtomicUsize::new(0), peak: AtomicUsize::new(0) }
     }
 

@@ -176,3 +176,40 @@ fn under_cuda_a_full_gpu_is_an_error_and_the_values_can_still_be_read() {
         assert_agree(&owned, &plain);
     });
 }
+
+/// Only a large block gives its leftovers back, which is too slow to emulate.
+#[test]
+fn the_leftovers_of_a_step_take_no_memory_until_they_are_read() {
+    if !is_child() {
+        let profile = output_of_child(&[("GRIDGRAFT_PROFILE", "1")]);
+        return assert!(profile.contains("steps taken again: 2\n"), "{profile}");
+    }
+    let run = |is_owned: bool| {
+        let mut large = Level::rough(Grid::new([-32, -32, 0], [64; 3], 0.5, 1), 1, || is_owned);
+        let (mut small, mut seen) = (level(1, is_owned), Vec::new());
+        // The second step is interrupted, and the third has its start changed and a leftover freed.
+        for round in 0..4 {
+            for stage in 0..4 {
+                ok(large.stage(stage, &mut |_, _| true));
+                if (round, stage) == (1, 1) {
+                    large.pre[3].add(999, 0.01);
+                }
+            }
+            small.step();
+            norm(&small);
+            if round == 2 {
+                large.old[4].add(999, 0.01);
+                large.pre[0] = Field::new(large.grid.points(), is_owned);
+            }
+            seen.extend(
+                [&large.total[3], &large.pre[4], &large.outputs[20], &large.now[5]].map(Field::values),
+            );
+            // A block whose leftovers are read keeps them from then on. With a new array, it is another block.
+            if round == 0 {
+                large.total[0] = Field::new(large.grid.points(), is_owned);
+            }
+        }
+        seen
+    };
+    run(true).iter().zip(run(false)).for_each(|(found, expected)| assert_close(found, &expected, 1e-11));
+}

@@ -1,8 +1,10 @@
 //! The arrays of a back end. A time step takes and drops the same sizes again and again, and fresh
 //! memory costs page faults or a wait for the GPU. So arrays that are dropped are kept for the next taker.
+//! Once no array of some length is in use, their memory is cut up again for other lengths.
 
 use std::borrow::Borrow;
 use std::collections::BTreeMap;
+use std::iter;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -20,15 +22,17 @@ pub unsafe trait Allocation: Send + Sync {
     fn array(&mut self) -> ArrayMut<'_>;
 }
 
-/// Arrays of one length that were allocated together, and are freed together.
+/// Memory that was allocated together, and is freed together.
 struct Batch {
     _memory: Box<dyn Allocation>,
-    count: usize,
+    doubles: usize,
 }
 
+/// Some of a batch.
 struct Part {
     space: Space,
     start: NonNull<f64>,
+    doubles: usize,
     batch: Arc<Batch>,
 }
 
@@ -51,17 +55,22 @@ pub struct Pool(Mutex<Stock>);
 
 #[derive(Default)]
 struct Stock {
-    /// By length. The latest to be dropped comes last.
-    idle: BTreeMap<usize, Vec<Part>>,
-    /// The doubles in use, and the most that there have been since the last trim.
+    lengths: BTreeMap<usize, Length>,
+    /// What belongs to no length.
+    spare: Vec<Part>,
+}
+
+#[derive(Default)]
+struct Length {
     in_use: usize,
-    peak: usize,
+    /// The latest to be dropped comes last.
+    idle: Vec<Part>,
 }
 
 impl Pool {
     /// One that holds nothing.
     pub const fn new() -> Self {
-        Self(Mutex::new(Stock { idle: BTreeMap::new(), in_use: 0, peak: 0 }))
+        Self(Mutex::new(Stock { lengths: BTreeMap::new(), spare: Vec::new() }))
     }
 
     /// `count` arrays of `len` doubles, with any content. New ones lie `stride` apart in what `allocate` gives.
@@ -71,70 +80,104 @@ impl Pool {
         count: usize,
         allocate: impl Fn(usize) -> Result<A>,
     ) -> Result<Vec<Buffer>> {
+        assert!(len <= stride);
         let mut stock = self.0.lock();
-        let mut parts = stock.idle.remove(&len).unwrap_or_default();
-        if let missing @ 1.. = count.saturating_sub(parts.len()) {
-            // So the pool holds at most about twice what has been needed at once.
-            if stock.idle.iter().map(|(len, parts)| len * parts.len()).sum::<usize>() > stock.peak {
-                stock.trim();
-            }
-            let doubles = stride.saturating_mul(missing);
-            let memory = allocate(doubles).or_else(|_| {
-                stock.trim();
-                allocate(doubles)
-            });
-            match memory {
-                Ok(memory) => parts.extend(cut(Box::new(memory), [len, stride], missing)),
-                Err(error) => {
-                    stock.idle.insert(len, parts);
-                    return Err(error);
-                }
-            }
+        if stock.lengths.entry(len).or_default().idle.len() < count {
+            let mut length = stock.lengths.remove(&len).unwrap_or_default();
+            let outcome = stock.top_up(&mut length.idle, stride, count, allocate);
+            stock.lengths.insert(len, length);
+            outcome?;
         }
-        let taken =
-            parts.drain(parts.len() - count..).map(|part| Buffer { part: Some(part), len, pool: self });
-        let buffers = taken.collect();
-        stock.idle.insert(len, parts);
-        stock.in_use += count * len;
-        stock.peak = stock.peak.max(stock.in_use);
-        Ok(buffers)
+        let Length { in_use, idle } = stock.lengths.entry(len).or_default();
+        *in_use += count;
+        Ok(idle
+            .drain(idle.len() - count..)
+            .map(|part| Buffer { part: Some(part), len, pool: self })
+            .collect())
     }
 
     /// Frees the memory that is not in use.
     pub fn trim(&self) {
-        let mut stock = self.0.lock();
-        stock.trim();
-        stock.peak = stock.in_use;
+        self.0.lock().trim();
     }
 }
 
-fn cut(
-    mut memory: Box<dyn Allocation>,
-    [len, stride]: [usize; 2],
-    count: usize,
-) -> impl Iterator<Item = Part> {
-    let mut whole = memory.array();
-    let (space, room) = (whole.read().space(), whole.read().points());
-    assert!(len <= stride && stride * count <= room);
-    let first = std::ptr::with_exposed_provenance_mut::<f64>(whole.address(space, room) as usize);
-    let batch = Arc::new(Batch { _memory: memory, count });
-    (0..count).map(move |n| {
-        let start = NonNull::new(first.wrapping_add(n * stride)).expect("memory has an address");
-        Part { space, start, batch: batch.clone() }
-    })
+impl Part {
+    fn of(mut memory: Box<dyn Allocation>) -> Self {
+        let mut whole = memory.array();
+        let (space, doubles) = (whole.read().space(), whole.read().points());
+        let start =
+            NonNull::new(std::ptr::with_exposed_provenance_mut(whole.address(space, doubles) as usize));
+        let batch = Arc::new(Batch { _memory: memory, doubles });
+        Self { space, start: start.expect("memory has an address"), doubles, batch }
+    }
+
+    /// Takes off its first `doubles`, if it has so many.
+    fn split_off(&mut self, doubles: usize) -> Option<Self> {
+        let first = Self { doubles, batch: self.batch.clone(), ..*self };
+        self.doubles = self.doubles.checked_sub(doubles)?;
+        self.start =
+            NonNull::new(self.start.as_ptr().wrapping_add(doubles)).expect("it does not wrap around");
+        Some(first)
+    }
 }
 
 impl Stock {
-    /// Frees each batch whose arrays are all idle.
-    fn trim(&mut self) {
-        self.idle.retain(|_, parts| {
-            parts.sort_unstable_by_key(|part| (Arc::as_ptr(&part.batch), part.start));
-            let batches = parts.chunk_by(|a, b| Arc::ptr_eq(&a.batch, &b.batch));
-            let whole = batches.filter(|idle| idle.len() == idle[0].batch.count);
-            let whole = Vec::from_iter(whole.map(|idle| Arc::as_ptr(&idle[0].batch)));
-            parts.retain(|part| whole.binary_search(&Arc::as_ptr(&part.batch)).is_err());
-            !parts.is_empty()
+    /// Adds to `parts` until there are `count`.
+    fn top_up<A: Allocation + 'static>(
+        &mut self,
+        parts: &mut Vec<Part>,
+        stride: usize,
+        count: usize,
+        allocate: impl Fn(usize) -> Result<A>,
+    ) -> Result {
+        let cut = |parts: &mut Vec<Part>, from: &mut Part| {
+            parts.extend(iter::from_fn(|| from.split_off(stride)).take(count - parts.len()));
+        };
+        self.gather(|length| length.in_use == 0);
+        // A batch that would be cut with much waste is better freed.
+        let is_fit = |spare: &&mut Part| {
+            spare.doubles < spare.batch.doubles || spare.doubles % stride.max(1) <= spare.doubles / 8
+        };
+        self.spare.iter_mut().filter(is_fit).for_each(|spare| cut(parts, spare));
+        if parts.len() < count {
+            self.free_whole_batches();
+            let doubles = stride.saturating_mul(count - parts.len());
+            let memory = allocate(doubles).or_else(|_| {
+                self.trim();
+                allocate(doubles)
+            })?;
+            cut(parts, &mut Part::of(Box::new(memory)));
+        }
+        Ok(())
+    }
+
+    /// Makes the idle arrays of some lengths spare. Neighbours are joined, and the smallest parts come first.
+    fn gather(&mut self, is_wanted: impl Fn(&Length) -> bool) {
+        self.lengths.retain(|_, length| {
+            if is_wanted(length) {
+                self.spare.append(&mut length.idle);
+            }
+            length.in_use > 0
         });
+        self.spare.retain(|part| part.doubles > 0);
+        self.spare.sort_unstable_by_key(|part| part.start);
+        self.spare.dedup_by(|next, part| {
+            let is_neighbour = Arc::ptr_eq(&part.batch, &next.batch)
+                && part.start.as_ptr().wrapping_add(part.doubles) == next.start.as_ptr();
+            part.doubles += if is_neighbour { next.doubles } else { 0 };
+            is_neighbour
+        });
+        self.spare.sort_by_key(|part| part.doubles);
+    }
+
+    fn free_whole_batches(&mut self) {
+        self.spare.retain(|part| part.doubles < part.batch.doubles);
+    }
+
+    fn trim(&mut self) {
+        self.gather(|_| true);
+        self.free_whole_batches();
     }
 }
 
@@ -159,8 +202,9 @@ impl Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         let mut stock = self.pool.0.lock();
-        stock.in_use -= self.len;
-        stock.idle.entry(self.len).or_default().extend(self.part.take());
+        let length = stock.lengths.entry(self.len).or_default();
+        length.in_use -= 1;
+        length.idle.extend(self.part.take());
     }
 }
 
@@ -179,6 +223,7 @@ mod tests {
     use std::cell::Cell;
 
     use gridgraft_runtime::error;
+    use gridgraft_runtime::profile::Bytes;
 
     use super::*;
     use crate::memory::HostBuffer;
@@ -208,5 +253,35 @@ mod tests {
         POOL.trim();
         drop(take(1));
         assert_eq!(fresh.get(), 16);
+    }
+
+    #[test]
+    fn a_box_that_keeps_changing_its_size_takes_the_memory_of_its_old_ones() {
+        static POOL: Pool = Pool::new();
+        static HELD: Bytes = Bytes::new();
+        struct Counted(HostBuffer);
+        // SAFETY: it is the buffer.
+        unsafe impl Allocation for Counted {
+            fn array(&mut self) -> ArrayMut<'_> {
+                self.0.array()
+            }
+        }
+        impl Drop for Counted {
+            fn drop(&mut self) {
+                HELD.subtract(self.0.len());
+            }
+        }
+        let mut old = Vec::new();
+        for (round, len) in (100..160).chain((100..160).rev()).enumerate() {
+            let count = |len| HostBuffer::new(len).inspect(|_| HELD.add(len)).map(Counted);
+            let mut new = POOL.take([len, len], 24, count).unwrap();
+            view_mut(&mut new).iter_mut().for_each(|array| array.host().fill(round as f64));
+            assert!(
+                view(&old).iter().flat_map(|array| array.host()).all(|&value| value + 1.0 == round as f64)
+            );
+            old = new;
+        }
+        // The old box and the new are both alive.
+        assert!(HELD.peak() < 3 * 24 * 160, "{}", HELD.peak());
     }
 }

@@ -21,7 +21,7 @@ pub struct Formula {
 }
 
 /// What a call does, with all that it has read by pointer. Each says which arrays it takes, in their order.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Operation {
     /// Changes the metric and A.
     Enforce,
@@ -61,7 +61,7 @@ pub enum Operation {
 }
 
 /// One field's radiative boundary.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Radiation {
     /// The block.
     pub chart: Chart,
@@ -76,7 +76,7 @@ pub struct Radiation {
 }
 
 /// A right-hand side, with each field's boundary and update.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Fused {
     pub formula: Arc<Formula>,
     pub rule: RungeKutta,
@@ -87,7 +87,7 @@ pub struct Fused {
 }
 
 /// An operation on some arrays. One that is written appears once.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Call {
     pub operation: Operation,
     /// Those that it reads, then those that it changes, then those that it overwrites.

@@ -9,6 +9,7 @@ mod excerpt;
 mod fuse;
 mod operand;
 mod record;
+mod replay;
 mod run;
 mod store;
 mod table;

@@ -10,10 +10,19 @@ use gridgraft_runtime::{Result, profile};
 
 use super::call::{Call, Operation};
 use super::table::Id;
-use super::values::Values;
+use super::values::{Debt, Values};
 
-/// Runs calls that compute at once. If that fails, they can be run again.
+/// Runs a batch. If that fails, it can be run again.
 pub fn run(values: &mut Values, batch: &[Call]) -> Result {
+    for call in batch {
+        let Operation::Evaluate(ref formula, output) = call.operation else { return compute(values, batch) };
+        let inputs = values.share(call.reads())?;
+        values.owe(Debt { formula: formula.clone(), output, inputs, results: call.writes().to_vec() });
+    }
+    Ok(())
+}
+
+fn compute(values: &mut Values, batch: &[Call]) -> Result {
     let all = |kind: fn(&Call) -> &[Id]| Vec::from_iter(batch.iter().flat_map(kind).copied());
     values.attempt(values.home(batch[0].inputs()), |values, backend| {
         let inputs = values.read(backend, &all(Call::reads))?;

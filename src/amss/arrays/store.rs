@@ -20,7 +20,7 @@ use super::fuse::fuse;
 use super::record::History;
 use super::run::run;
 use super::table::{Id, State, Table};
-use super::values::{Debt, Values, within};
+use super::values::{Values, within};
 use crate::amss::scan::{all_zero, refuse_nan};
 
 /// So many calls run without waiting for a reader. That bounds the queue's memory.
@@ -67,6 +67,7 @@ impl Store {
     fn release(&mut self) {
         for id in self.freed.drain(..) {
             self.values.reset(id, 0);
+            self.values.trails.forget(id);
             self.table.vacate(id);
         }
     }
@@ -127,32 +128,33 @@ impl Store {
     }
 
     fn run(&mut self, batch: &[Call]) -> Result {
-        let inputs = |values: &mut Values, call: &Call| {
-            values.attempt(values.home(call.reads()), |values, backend| values.read(backend, call.reads()))
-        };
-        for call in batch {
-            match call.operation {
-                Operation::Evaluate(ref formula, output) => {
-                    let inputs = inputs(&mut self.values, call)?;
-                    self.values.owe(Debt {
-                        formula: formula.clone(),
-                        output,
-                        inputs,
-                        results: call.writes().to_vec(),
-                    });
-                }
-                Operation::Watch { block, shape } => {
-                    _ = self.watched.insert(block, (shape, inputs(&mut self.values, call)?))
-                }
-                _ => return run(&mut self.values, batch),
-            }
+        if let Operation::Watch { .. } = batch[0].operation {
+            return batch.iter().try_for_each(|call| self.watch(call));
+        }
+        if self.values.trails.are_due(&batch[0]) {
+            // The states that are watched are among the leftovers.
+            self.look_for_nan()?;
+            self.values.drop_leftovers();
+        }
+        let marks = Vec::from_iter(batch.iter().map(|call| self.values.trail_of(call)));
+        run(&mut self.values, batch)?;
+        batch.iter().zip(marks).for_each(|(call, mark)| self.values.follow(call, mark));
+        Ok(())
+    }
+
+    fn watch(&mut self, call: &Call) -> Result {
+        if let Operation::Watch { block, shape } = call.operation {
+            self.watched.insert(block, (shape, self.values.share(call.reads())?));
         }
         Ok(())
     }
 
     /// Runs every call, for a host that is about to see a result. It then learns of a NaN too.
     pub fn wait(&mut self) -> Result {
-        self.flush()?;
+        self.flush().and_then(|()| self.look_for_nan())
+    }
+
+    fn look_for_nan(&mut self) -> Result {
         let watched = Vec::from_iter(mem::take(&mut self.watched).into_values());
         let space = |(_, state): &(Shape, Vec<Arc<Buffer>>)| state[0].array().space();
         for blocks in watched.chunk_by(|a, b| space(a) == space(b)) {

@@ -14,15 +14,37 @@ use gridgraft_kernels::system::Output;
 use gridgraft_runtime::{BackendChoice, Result, profile, settings, warn};
 
 use super::call::Formula;
+use super::replay::{Mark, Trail, Trails};
 use super::table::Id;
 
-#[derive(Default)]
-enum Value {
+#[derive(Clone, Default)]
+pub enum Value {
     /// Zeros, or nothing if the host's pages have the values.
     #[default]
     Zero,
     Held(Arc<Buffer>),
     Owed(Arc<Debt>),
+    Replayed(Arc<Trail>),
+}
+
+impl Value {
+    /// The buffer that it is, or one that it would be made from.
+    fn buffer(&self) -> Option<&Arc<Buffer>> {
+        match self {
+            Self::Zero => None,
+            Self::Held(buffer) => Some(buffer),
+            Self::Owed(debt) => debt.inputs.first(),
+            Self::Replayed(trail) => trail.start[0].1.buffer(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Slot {
+    pub len: usize,
+    pub value: Value,
+    /// Every write takes it away.
+    pub mark: Option<Mark>,
 }
 
 /// Results that are computed when one of them is read.
@@ -38,7 +60,8 @@ pub struct Debt {
 /// Every array's length and value.
 #[derive(Default)]
 pub struct Values {
-    slots: Vec<(usize, Value)>,
+    pub slots: Vec<Slot>,
+    pub trails: Trails,
     /// Where work runs. The first right-hand side sets it.
     pub backend: Option<&'static dyn Backend>,
     /// Whether some blocks have had to leave the GPU.
@@ -51,11 +74,17 @@ impl Values {
     /// Makes an array `len` zeros.
     pub fn reset(&mut self, id: Id, len: usize) {
         self.slots.resize_with(self.slots.len().max(id + 1), Default::default);
-        self.slots[id] = (len, Value::Zero);
+        self.slots[id] = Slot { len, ..Slot::default() };
+    }
+
+    /// As many arrays, with nothing in them, on the same back end.
+    pub fn blank(&self) -> Self {
+        let slots = self.slots.iter().map(|_| Slot::default()).collect();
+        Self { slots, trails: Trails::default(), ..*self }
     }
 
     pub fn is_zero(&self, id: Id) -> bool {
-        matches!(self.slots[id].1, Value::Zero)
+        matches!(self.slots[id].value, Value::Zero)
     }
 
     pub fn has_gpu(&self) -> bool {
@@ -64,12 +93,7 @@ impl Values {
 
     /// The back end for work on these arrays. A block that has left the GPU stays where it is.
     pub fn home(&self, ids: &[Id]) -> &'static dyn Backend {
-        let buffer = |&id: &Id| match &self.slots[id].1 {
-            Value::Zero => None,
-            Value::Held(buffer) => Some(buffer),
-            Value::Owed(debt) => debt.inputs.first(),
-        };
-        self.holder(ids.iter().find_map(buffer))
+        self.holder(ids.iter().find_map(|&id| self.slots[id].value.buffer()))
     }
 
     /// The back end that holds `buffer`, or else the one for new work.
@@ -100,32 +124,37 @@ impl Values {
     /// Takes some arrays' values from the CPU's memory. They have one length.
     pub fn import(&mut self, ids: &[Id], arrays: &[&[f64]]) -> Result {
         let buffers = self.attempt(self.holder(None), |_, backend| backend.import(arrays))?;
-        ids.iter().zip(buffers).for_each(|(&id, buffer)| self.slots[id].1 = Value::Held(buffer.into()));
+        ids.iter().zip(buffers).for_each(|(&id, buffer)| self.slots[id].value = Value::Held(buffer.into()));
         Ok(())
     }
 
     /// Copies an array's values to `target`, which holds zeros.
     pub fn export(&mut self, id: Id, target: &mut [f64]) -> Result {
         self.pay(&[id])?;
-        let Value::Held(buffer) = &self.slots[id].1 else { return Ok(()) };
+        let Value::Held(buffer) = &self.slots[id].value else { return Ok(()) };
         self.holder(Some(buffer)).copy_out(vec![(target, buffer.array())])
     }
 
     /// Cancels whatever the debt's results held or were owed.
     pub fn owe(&mut self, debt: Debt) {
         let debt = Arc::new(debt);
-        debt.results.iter().for_each(|&id| self.slots[id].1 = Value::Owed(debt.clone()));
+        for &id in &debt.results {
+            (self.slots[id].value, self.slots[id].mark) = (Value::Owed(debt.clone()), None);
+        }
     }
 
     fn pay(&mut self, ids: &[Id]) -> Result {
         for &id in ids {
-            let Value::Owed(debt) = &self.slots[id].1 else { continue };
+            if let Value::Replayed(trail) = &self.slots[id].value {
+                self.replay(&trail.clone())?;
+            }
+            let Value::Owed(debt) = &self.slots[id].value else { continue };
             let debt = debt.clone();
             let results =
                 self.attempt(self.holder(debt.inputs.first()), |_, backend| debt.compute(backend))?;
             for (&id, result) in debt.results.iter().zip(results) {
-                if matches!(&self.slots[id].1, Value::Owed(owed) if Arc::ptr_eq(owed, &debt)) {
-                    self.slots[id].1 = Value::Held(result.into());
+                if matches!(&self.slots[id].value, Value::Owed(owed) if Arc::ptr_eq(owed, &debt)) {
+                    self.slots[id].value = Value::Held(result.into());
                 }
             }
         }
@@ -138,14 +167,19 @@ impl Values {
         let mut buffers = Vec::with_capacity(ids.len());
         for &id in ids {
             buffers.push(match &mut self.slots[id] {
-                (_, Value::Held(buffer)) => {
+                Slot { value: Value::Held(buffer), .. } => {
                     *buffer = within(backend, buffer)?;
                     buffer.clone()
                 }
-                (len, _) => copies(backend, *len, &[None])?.remove(0).into(),
+                Slot { len, .. } => copies(backend, *len, &[None])?.remove(0).into(),
             });
         }
         Ok(buffers)
+    }
+
+    /// The same, in whichever memory is theirs.
+    pub fn share(&mut self, ids: &[Id]) -> Result<Vec<Arc<Buffer>>> {
+        self.attempt(self.home(ids), |values, backend| values.read(backend, ids))
     }
 
     /// Gives each array a buffer of its own in the memory of `backend`, with its values if it `keeps` them.
@@ -155,10 +189,10 @@ impl Values {
         }
         let is_ready = |value: &Value| matches!(value, Value::Held(own) if Arc::strong_count(own) == 1 && own.array().space() == backend.space());
         let needy = Vec::from_iter(
-            ids.iter().filter(|&&id| !is_ready(&self.slots[id].1)).map(|&id| (self.slots[id].0, id)),
+            ids.iter().filter(|&&id| !is_ready(&self.slots[id].value)).map(|&id| (self.slots[id].len, id)),
         );
         for alike in needy.chunk_by(|a, b| a.0 == b.0) {
-            let old = |&(_, id): &(usize, Id)| match &self.slots[id].1 {
+            let old = |&(_, id): &(usize, Id)| match &self.slots[id].value {
                 Value::Held(buffer) => Some(buffer.array()),
                 _ => None,
             };
@@ -172,20 +206,22 @@ impl Values {
             alike
                 .iter()
                 .zip(fresh)
-                .for_each(|(&(_, id), buffer)| self.slots[id].1 = Value::Held(buffer.into()));
+                .for_each(|(&(_, id), buffer)| self.slots[id].value = Value::Held(buffer.into()));
         }
         Ok(())
     }
 
     /// Lends out arrays that are [`Self::prepare`]d, and that differ.
     pub fn write<T>(&mut self, ids: &[Id], work: impl FnOnce(ViewMut) -> T) -> T {
-        let mut lent = Vec::from_iter(ids.iter().map(|&id| mem::take(&mut self.slots[id].1)));
+        let mut lent = Vec::from_iter(ids.iter().map(|&id| mem::take(&mut self.slots[id].value)));
         let buffers = lent.iter_mut().map(|value| match value {
             Value::Held(buffer) => Arc::get_mut(buffer),
             _ => None,
         });
         let result = work(buffers.map(|buffer| buffer.expect("it is prepared").array_mut()).collect());
-        ids.iter().zip(lent).for_each(|(&id, value)| self.slots[id].1 = value);
+        for (&id, value) in ids.iter().zip(lent) {
+            (self.slots[id].value, self.slots[id].mark) = (value, None);
+        }
         result
     }
 }
