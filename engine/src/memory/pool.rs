@@ -272,7 +272,7 @@ mod tests {
             }
         }
         let mut old = Vec::new();
-        for (round, len) in (100..160).chain((100..160).rev()).enumerate() {
+        for (round, len) in (100..=160).chain((100..160).rev()).enumerate() {
             let count = |len| HostBuffer::new(len).inspect(|_| HELD.add(len)).map(Counted);
             let mut new = POOL.take([len, len], 24, count).unwrap();
             view_mut(&mut new).iter_mut().for_each(|array| array.host().fill(round as f64));
@@ -282,6 +282,6 @@ mod tests {
             old = new;
         }
         // The old box and the new are both alive.
-        assert!(HELD.peak() < 3 * 24 * 160, "{}", HELD.peak());
+        assert!(HELD.peak() < 2 * 24 * 160 * 5 / 4, "{}", HELD.peak());
     }
 }
