@@ -24,11 +24,10 @@ pub fn check<T>(name: impl Display, pointer: *const T) -> Result {
 /// 256, as `malloc`'s own pages are not, so such pointers count apart.
 #[inline]
 pub fn check_host<T>(name: impl Display, pointer: *const T) -> Result {
-    static ON_HOST: [AtomicUsize; 1 << 12] = [const { AtomicUsize::new(0) }; _];
+    static ON_HOST: [AtomicUsize; 1 << 13] = [const { AtomicUsize::new(0) }; _];
     check(&name, pointer)?;
-    let page = pointer.addr() >> 12;
-    let (known, tag) =
-        (&ON_HOST[page % ON_HOST.len()], 2 * page + usize::from(pointer.addr().is_multiple_of(256)));
+    let tag = 2 * (pointer.addr() >> 12) + usize::from(pointer.addr().is_multiple_of(256));
+    let known = &ON_HOST[tag % ON_HOST.len()];
     if known.load(Relaxed) != tag {
         refuse_device_memory(&name, pointer.cast())?;
         known.store(tag, Relaxed);

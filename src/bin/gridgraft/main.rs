@@ -2,6 +2,7 @@
 
 mod doctor;
 mod hosts;
+mod punctures;
 mod self_check;
 mod warm;
 
@@ -49,6 +50,8 @@ fn command() -> Command {
         .subcommands([
             Command::new("doctor").about("Show where work would run, and why. Check each back end."),
             warm::command(),
+            Command::new("punctures")
+                .about("Solve for the initial data of TwoPunctureinput.par, as TwoPunctureABE does."),
             Command::new("hosts")
                 .about("Say which of a host's object files gridgraft replaces, and how to link.")
                 .arg(objects.value_parser(value_parser!(PathBuf))),
@@ -75,6 +78,7 @@ fn run(mut arguments: Vec<OsString>) -> Result {
         )
     })?;
     match matches.subcommand() {
+        Some(("punctures", _)) => punctures::run()?,
         Some(("doctor", _)) => doctor::run()?,
         Some(("warm", options)) => warm::run(options)?,
         Some(("hosts", named)) => {
