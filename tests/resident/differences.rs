@@ -79,6 +79,21 @@ fn maxwell_fields_that_were_zero_can_appear() {
     assert!(block.stepped(step, &charged) == fresh.stepped(step, &charged));
 }
 
+#[test]
+fn maxwell_fields_vanish_again_when_zeros_are_uploaded() {
+    let block = block();
+    let no_sources = block.filled(4, 0.0);
+    let step = Step { matter: Matter::Maxwell, sources: Some(&no_sources), ..STEP };
+    let (charged, mut next, last) = (block.state(32, 0), block.state(32, 1), block.filled(32, UNTOUCHED));
+    ok(block.step(step, &charged, &next));
+    assert_eq!(bssn_em_cuda_resident_zero_fast_state(block.tag), 0);
+
+    next.arrays[GEOMETRY..].iter_mut().for_each(|array| array.fill(0.0));
+    ok(block.upload(&next.select(&Vec::from_iter(GEOMETRY..32))));
+    ok(block.step(step, &next, &last));
+    assert_eq!(bssn_em_cuda_resident_zero_fast_state(block.tag), 1);
+}
+
 /// Whether a change to Maxwell sources, at the same addresses, changes the result.
 fn sees_new_sources() -> bool {
     let block = block();

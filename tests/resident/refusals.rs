@@ -4,6 +4,7 @@ use std::ffi::c_int;
 use std::ptr;
 
 use gridgraft::amss::symbols::resident::banks::*;
+use gridgraft::amss::symbols::resident::ghosts::*;
 use gridgraft::amss::symbols::resident::levels::*;
 use gridgraft::amss::symbols::resident::measure::*;
 use gridgraft::amss::symbols::resident::step::bssn_cuda_download_constraint_outputs;
@@ -131,6 +132,21 @@ fn the_time_step_and_the_dissipation_must_be_finite() {
         assert_stage_refused(&block(), Step { dt: wrong, ..STEP }, &format!("dT is {wrong}"));
         assert_stage_refused(&block(), Step { dissipation: wrong, ..STEP }, &format!("eps is {wrong}"));
     }
+}
+
+#[test]
+fn arrays_that_overlap_are_refused_though_each_has_a_bank() {
+    let (block, mut memory) = (Block::new([2, 1, 1]), [1.0, 2.0, 3.0]);
+    let both = State::of_pointers(vec![memory.as_mut_ptr(), memory.as_mut_ptr().wrapping_add(1)]);
+    ok(block.upload(&both.select(&[0])));
+    ok(block.upload(&both.select(&[1])));
+    let unpack = bssn_cuda_unpack_state_batch_from_host_buffer_for_host_views;
+    let status =
+        unsafe { unpack(block.tag, both.key(), 2, [7.0; 2].as_mut_ptr(), block.ex(), 0, 0, 0, 1, 1, 1) };
+    refused(status, "fields [0, 1] overlap");
+    block.download(&mut both.select(&[0]));
+    block.download(&mut both.select(&[1]));
+    assert_eq!(memory, [1.0, 2.0, 3.0]);
 }
 
 #[test]

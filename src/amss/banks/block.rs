@@ -3,11 +3,10 @@
 use gridgraft_engine::grid::{Shape, ViewMut};
 use gridgraft_runtime::{Result, ensure, error};
 
-use super::copies::Copies;
-use super::key::{FieldSet, Key};
+use super::copies::{Copies, Target};
+use super::key::Key;
 use super::step::Stepper;
 use super::{MAX_BANKS, Tag};
-use crate::amss::PLACEMENT;
 
 /// Everything that is kept under one tag.
 pub struct Block {
@@ -55,27 +54,20 @@ impl Block {
         matches.max_by_key(|(_, bank)| bank.used).map(|(index, _)| index)
     }
 
-    /// The key of the current bank.
-    fn current(&self) -> Result<Key> {
-        let current = self.banks.iter().max_by_key(|bank| bank.seen).map(|bank| bank.key);
+    /// The bank that a call with no key means.
+    fn current(&self) -> Result<usize> {
+        let current = (0..self.banks.len()).max_by_key(|&index| self.banks[index].seen);
         current.ok_or_else(|| error!("block_tag is {}, which has no resident state", self.tag))
     }
 
-    /// Makes the bank of `key` the current one, if there is one.
-    fn see(&mut self, key: &Key) -> Option<&mut Bank> {
-        let index = self.find(key)?;
+    /// Makes a bank the current one and the youngest: the one that was `found`, or else a new one for `key`,
+    /// which may evict the oldest.
+    fn touch(&mut self, found: Option<usize>, key: &Key) {
         self.clock += 1;
-        self.banks[index].seen = self.clock;
-        Some(&mut self.banks[index])
-    }
-
-    /// Makes the bank of `key` the current one and the youngest. A new one may evict the oldest.
-    fn touch(&mut self, key: &Key) {
-        if let Some(bank) = self.see(key) {
-            bank.used = bank.seen;
+        if let Some(index) = found {
+            (self.banks[index].used, self.banks[index].seen) = (self.clock, self.clock);
             return;
         }
-        self.clock += 1;
         self.banks.retain(|bank| !bank.key.is_part_of(key));
         self.banks.push(Bank { key: *key, used: self.clock, seen: self.clock });
         // One that cannot be written back stays, and so loses nothing.
@@ -88,24 +80,21 @@ impl Block {
         self.copies.look_for_changes(self.tag, &key);
         self.copies.write_back(&key)?;
         self.banks.remove(0);
-        let in_use = key.fields_where(|address| self.banks.iter().any(|bank| bank.key.has(address)));
-        self.copies.hand_back(&key.without(in_use));
+        self.copies.hand_back(&key.filter(|address| !self.banks.iter().any(|bank| bank.key.has(address))));
         Ok(())
     }
 
     /// Loads the bank of `key`, or with no key the current one, and gives its whole key. It has `count`
     /// fields. A call that `writes` it, or names it, counts as its use.
     pub fn open(&mut self, key: Option<&Key>, count: usize, writes: bool) -> Result<Key> {
-        let bank = match key {
-            Some(key) => self.find(key).map_or(*key, |index| self.banks[index].key),
-            None => self.current()?,
-        };
+        let found = key.map_or_else(|| self.current().map(Some), |key| Ok(self.find(key)))?;
+        let bank = *found.map(|index| &self.banks[index].key).or(key).expect("there is a bank or a key");
         let present = bank.count();
         ensure!(count <= present, "the call needs field {}, but the state has {present} fields", count - 1);
         key.inspect(|key| self.copies.look_for_changes(self.tag, key));
         self.copies.load(&bank)?;
         if writes || key.is_some() {
-            self.touch(&bank);
+            self.touch(found, &bank);
         }
         Ok(bank)
     }
@@ -116,46 +105,37 @@ impl Block {
         self.find(key).map_or(Ok(false), |_| self.copies.load(key).map(|()| true))
     }
 
-    /// Has `write` fill the bank of `key`, which is made if it is new. Nothing is uploaded.
-    pub fn overwrite(&mut self, key: &Key, write: impl FnOnce(ViewMut) -> Result) -> Result {
-        self.copies.overwrite(key, write)?;
-        self.stepper.overwritten(key);
-        self.touch(key);
-        Ok(())
+    /// Has `write` fill the bank of a target, which is made if it is new. Nothing is uploaded.
+    pub fn overwrite(&mut self, target: Target, write: impl FnOnce(ViewMut) -> Result) -> Result {
+        let key = target.key;
+        self.copies.overwrite(target, write).map(|()| self.touch(self.find(key), key))
     }
 
     /// Fills the bank of `key` from its arrays.
     pub fn upload(&mut self, key: &Key) -> Result {
-        self.copies.upload(&key.without_repeats())?;
-        self.stepper.overwritten(key);
-        self.touch(key);
-        Ok(())
+        self.copies.upload(key).map(|()| self.touch(self.find(key), key))
     }
 
     /// Fills the copy of each array of `subset`. One that is strange to the block fills the current bank's field.
     pub fn upload_subset(&mut self, subset: &Key) -> Result {
-        if !self.has_banks() && subset.fields() == FieldSet::range(0..subset.count()) {
+        if !self.has_banks() && subset.fields().len() == subset.count() {
             return self.upload(subset);
         }
-        let (strange, own) =
-            (subset.only(self.copies.strange(subset)), subset.only(self.copies.resident(subset)));
+        let (strange, own) = (self.copies.strange(subset), subset.only(self.copies.resident(subset)));
         if strange.count() > 0 {
-            let target = self.open(None, strange.count(), true)?.only(strange.fields());
-            self.overwrite(&target, |copies| {
-                PLACEMENT.backend()?.copy_in(copies.into_iter().zip(strange.read()).collect())
-            })?;
+            let fields = self.open(None, strange.count(), true)?.only(strange.fields());
+            self.overwrite(self.copies.target(&fields, &[])?, |copies| strange.copy_to(copies))?;
         }
-        self.copies.upload(&own.without_repeats())?;
-        self.stepper.overwritten(&own);
-        if self.find(subset).is_some() {
-            self.touch(subset);
+        self.copies.upload(&own)?;
+        if let Some(index) = self.find(subset) {
+            self.touch(Some(index), subset);
         }
         Ok(())
     }
 
     /// Brings the arrays of `key` up to date. One that is strange to the block gets the current bank's field.
     pub fn download(&mut self, key: &Key) -> Result {
-        let strange = key.only(self.copies.strange(key));
+        let strange = self.copies.strange(key);
         if strange.count() > 0 {
             let source = self.open(None, strange.count(), false)?.only(strange.fields());
             strange.fill_from(self.copies.view(&source))?;
@@ -163,17 +143,14 @@ impl Block {
         self.download_own(key)
     }
 
-    /// Brings those arrays of `key` up to date that have a copy.
+    /// Brings those arrays of `key` up to date that have a copy. Their bank becomes the current one.
     pub fn download_own(&mut self, key: &Key) -> Result {
         self.copies.look_for_changes(self.tag, key);
-        self.see(key);
+        if let Some(index) = self.find(key) {
+            self.clock += 1;
+            self.banks[index].seen = self.clock;
+        }
         self.copies.write_back(key)
-    }
-
-    /// Notes that the library has written the latest values to the host's arrays of `key`.
-    pub fn hand_back(&mut self, key: &Key) {
-        self.copies.hand_back(key);
-        self.stepper.overwritten(key);
     }
 
     /// Drops every other bank, if `key` has one. Nothing is written back.

@@ -14,12 +14,10 @@ pub fn is_on() -> bool {
     settings().is_ok_and(|settings| settings.check)
 }
 
-/// A digest of an array, if the host is being checked. Each step is one-to-one, so a change to a single
-/// value always shows.
-pub fn digest(array: &[f64]) -> Option<u64> {
+/// A digest of an array. Each step is one-to-one, so a change to a single value always shows.
+pub fn digest(array: &[f64]) -> u64 {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    let step = |digest: u64, value: &f64| (digest ^ value.to_bits()).wrapping_mul(ODD).rotate_left(29);
-    is_on().then(|| array.iter().fold(0, step))
+    array.iter().fold(0, |digest, value| (digest ^ value.to_bits()).wrapping_mul(ODD).rotate_left(29))
 }
 
 /// Reports the first value of a state that is not finite, and says whether there was one.

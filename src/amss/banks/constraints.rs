@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use gridgraft_engine::backend::{Equations, Inputs};
-use gridgraft_engine::grid::{Chart, Shape};
+use gridgraft_engine::grid::{Array, Chart, Shape};
 use gridgraft_engine::memory::{Buffer, HostBuffer, view};
 use gridgraft_kernels::bssn::Diagnostic;
 use gridgraft_runtime::{Result, ensure, error};
@@ -113,7 +113,7 @@ impl Held {
 
 /// A host may keep the arrays of the constraints in banks too, to exchange their ghosts.
 fn rewritten(outputs: &Key) {
-    table::for_each(|block| block.hand_back(&outputs.only(block.copies.resident(outputs))));
+    table::for_each(|block| block.copies.hand_back(&outputs.only(block.copies.resident(outputs))));
 }
 
 /// Lets go of the states that are held for a block that is released, or for no block.
@@ -134,8 +134,8 @@ pub fn forget(tag: Tag) {
 }
 
 /// Lets go of those that hold `state`, for a call that is about to change it and to remember its own.
-pub fn supersede(state: &State) {
-    let is_it = |held: &State| held.iter().map(Arc::as_ptr).eq(state.iter().map(Arc::as_ptr));
+pub fn supersede(state: &[Array]) {
+    let is_it = |held: &State| held.iter().map(|buffer| buffer.array()).eq(state.iter().copied());
     for claim in CLAIMS.lock().iter_mut() {
         claim
             .constraints

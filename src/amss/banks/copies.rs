@@ -1,13 +1,16 @@
 //! Where the latest values of each host array are. Keys may overlap, so truth is kept for arrays and not for keys.
+//!
+//! The copies of a key that is in use lie in a row, in the order of its fields. So a steady call searches for
+//! the first alone, and works on a slice. Keys that share arrays take them from each other's rows.
 
-use std::cell::Cell;
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::ops::Range;
 
 use gridgraft_engine::grid::{Segment, Shape, View, ViewMut};
-use gridgraft_engine::memory::{Buffer, view};
+use gridgraft_engine::memory::Buffer;
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_runtime::{Result, warn};
+use triomphe::Arc;
 
 use super::key::{FieldSet, Key};
 use super::{Tag, check};
@@ -22,60 +25,89 @@ struct Copy {
     buffer: Arc<Buffer>,
     /// Whether it has changed since it last equalled the host's array.
     is_newer: bool,
+    /// The number of the latest write that replaced all of its values.
+    version: u64,
     /// Of the host's array as the library last knew it, if the host is being checked.
-    digest: Option<u64>,
+    digest: u64,
 }
 
 /// The copies of one block.
 #[derive(Default)]
 pub struct Copies {
-    /// By address.
     copies: Vec<Copy>,
-    /// Where a search last found each hash of an address. Small calls would spend their time searching.
-    hints: Hints,
+    /// The latest version of any.
+    version: u64,
+    /// Whether two of their arrays have ever overlapped. Until then, the arrays of any row lie apart.
+    may_overlap: bool,
     /// The arrays that the library has left a state in. Unless one has a copy, it is the truth itself.
     returned: BTreeSet<usize>,
 }
 
-struct Hints([Cell<u8>; 1 << 10]);
-
-impl Default for Hints {
-    fn default() -> Self {
-        Self([const { Cell::new(0) }; _])
-    }
+/// A key whose arrays lie apart, with the memory that it takes to overwrite their copies.
+pub struct Target<'a> {
+    pub key: &'a Key,
+    spares: Vec<Buffer>,
 }
 
 impl Copies {
+    /// Where the copy of an array is. The search starts at `guess`.
     #[inline]
-    fn position(&self, address: usize) -> Result<usize, usize> {
-        let hint = &self.hints.0[address.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - 10)];
-        if self.copies.get(usize::from(hint.get())).is_some_and(|copy| copy.address == address) {
-            return Ok(hint.get().into());
+    fn position(&self, address: usize, guess: usize) -> Option<usize> {
+        if self.copies.get(guess).is_some_and(|copy| copy.address == address) {
+            return Some(guess);
         }
-        self.copies.binary_search_by_key(&address, |copy| copy.address).inspect(|&at| hint.set(at as u8))
+        self.copies.iter().position(|copy| copy.address == address)
     }
 
-    fn get(&self, address: usize) -> Option<&Copy> {
-        self.position(address).ok().map(|index| &self.copies[index])
+    /// Where the copy of each array is.
+    fn positions(&self, key: &Key) -> impl Iterator<Item = Option<usize>> {
+        let mut next = 0;
+        key.addresses().map(move |address| self.position(address, next).inspect(|at| next = at + 1))
+    }
+
+    fn of(&self, key: &Key) -> impl Iterator<Item = Option<&Copy>> {
+        self.positions(key).map(|at| Some(&self.copies[at?]))
+    }
+
+    /// Where the copies of `key` are, if they lie in a row.
+    fn row(&self, key: &Key) -> Option<Range<usize>> {
+        let first = key.addresses().next().map_or(Some(0), |address| self.position(address, 0))?;
+        let row = first..first + key.fields().len();
+        let copies = self.copies.get(row.clone())?;
+        copies.iter().zip(key.addresses()).all(|(copy, address)| copy.address == address).then_some(row)
+    }
+
+    /// Puts the copies of a key that is loaded in a row. An array that it repeats is there once.
+    fn line_up(&mut self, key: &Key) -> &mut [Copy] {
+        let row = self.row(key).unwrap_or_else(|| {
+            self.copies.sort_by_cached_key(|copy| key.addresses().position(|own| own == copy.address));
+            self.copies.partition_point(|copy| !key.has(copy.address))..self.copies.len()
+        });
+        &mut self.copies[row]
     }
 
     /// The fields of `key` whose arrays have a copy.
     pub fn resident(&self, key: &Key) -> FieldSet {
-        key.fields_where(|address| self.get(address).is_some())
+        key.fields().select(self.of(key).map(|copy| copy.is_some()))
     }
 
     /// Those whose copy is newer than the host's array.
     pub fn newer(&self, key: &Key) -> FieldSet {
-        key.fields_where(|address| self.get(address).is_some_and(|copy| copy.is_newer))
+        key.fields().select(self.of(key).map(|copy| copy.is_some_and(|copy| copy.is_newer)))
     }
 
-    /// Those whose arrays have never held a state of this block.
-    pub fn strange(&self, key: &Key) -> FieldSet {
-        key.fields_where(|address| self.get(address).is_none() && !self.returned.contains(&address))
+    /// The arrays of `key` that have never held a state of this block.
+    pub fn strange(&self, key: &Key) -> Key {
+        key.without(self.resident(key)).filter(|address| !self.returned.contains(&address))
+    }
+
+    /// A number that grows whenever an array of `key` is given new values throughout.
+    pub fn version(&self, key: &Key) -> Option<u64> {
+        self.of(key).flatten().map(|copy| copy.version).max()
     }
 
     fn buffers(&self, key: &Key) -> impl Iterator<Item = &Arc<Buffer>> {
-        key.addresses().map(|address| &self.get(address).expect("the key is loaded").buffer)
+        self.of(key).map(|copy| &copy.expect("the key is loaded").buffer)
     }
 
     /// The copies of a key that is loaded.
@@ -92,82 +124,88 @@ impl Copies {
     pub fn latest(&self, key: &Key) -> Result<State> {
         let newer = self.newer(key);
         let mut fresh = PLACEMENT.backend()?.import(&key.without(newer).read())?.into_iter().map(Arc::new);
-        let copy = |address| self.get(address).filter(|copy| copy.is_newer).map(|copy| copy.buffer.clone());
-        Ok(key.addresses().filter_map(|address| copy(address).or_else(|| fresh.next())).collect())
+        let mut kept = self.share(&key.only(newer)).into_iter();
+        let next = |field| if newer.has(field) { kept.next() } else { fresh.next() };
+        Ok(key.fields().iter().map(next).map(|buffer| buffer.expect("each field has one")).collect())
     }
 
     /// Uploads the arrays of `key` that have no copy.
     pub fn load(&mut self, key: &Key) -> Result {
-        if key.addresses().all(|address| self.position(address).is_ok()) {
-            return Ok(());
+        if self.row(key).is_none() {
+            self.upload(&key.without(self.resident(key)))?;
+            self.line_up(key);
         }
-        self.upload(&key.without(self.resident(key)).without_repeats())
+        Ok(())
     }
 
     /// Fills the copies of `key` from its arrays.
     pub fn upload(&mut self, key: &Key) -> Result {
-        self.overwrite(key, |copies| {
-            PLACEMENT.backend()?.copy_in(copies.into_iter().zip(key.read()).collect())
-        })?;
+        let key = &key.without_repeats();
+        self.overwrite(self.target(key, &[])?, |copies| key.copy_to(copies))?;
         self.agree(key);
         Ok(())
     }
 
-    /// The fields of `key` that cannot be overwritten in place.
-    pub fn needing_room(&self, key: &Key) -> FieldSet {
-        key.fields_where(|address| self.get(address).is_none_or(|copy| Arc::strong_count(&copy.buffer) > 1))
+    /// Refuses arrays that overlap, for a call that writes them.
+    pub fn check_apart(&self, key: &Key) -> Result {
+        if !self.may_overlap && self.row(key).is_some() { Ok(()) } else { key.check_apart() }
     }
 
-    /// Has `write` fill the copies of `key`, and read none of them. Whoever shares one keeps the old values.
-    pub fn overwrite(&mut self, key: &Key, write: impl FnOnce(ViewMut) -> Result) -> Result {
-        let needy = self.needing_room(key);
-        key.check_apart()?;
-        let mut fresh = PLACEMENT.backend()?.allocate(key.shape().points(), needy.len())?;
-        let (mut new, mut old) = (fresh.iter_mut(), self.buffers_mut(&key.without(needy)).into_iter());
-        let mut next = |field| if needy.has(field) { new.next() } else { old.next().and_then(Arc::get_mut) };
-        write(
-            key.fields().iter().map(|field| next(field).expect("each field has room").array_mut()).collect(),
-        )?;
+    /// The fields of `key` that cannot be overwritten in place while the copies of `held` are shared.
+    fn needing_room(&self, key: &Key, held: &[Key]) -> FieldSet {
+        let mut is_held = vec![false; if held.is_empty() { 0 } else { self.copies.len() }];
+        held.iter().flat_map(|key| self.positions(key)).flatten().for_each(|at| is_held[at] = true);
+        let is_shared = |at: usize| is_held.get(at) == Some(&true) || !self.copies[at].buffer.is_unique();
+        key.fields().select(self.positions(key).map(|at| at.is_none_or(is_shared)))
+    }
 
-        for (address, buffer) in key.only(needy).addresses().zip(fresh) {
-            let copy = Copy { address, buffer: Arc::new(buffer), is_newer: true, digest: None };
-            match self.position(address) {
-                Ok(index) => self.copies[index] = copy,
-                Err(index) => self.copies.insert(index, copy),
+    /// Checks a key that is to be overwritten from the banks of `sources`, and takes the memory for that.
+    pub fn target<'a>(&self, key: &'a Key, sources: &[Key]) -> Result<Target<'a>> {
+        self.check_apart(key)?;
+        Ok(Target { key, spares: key.allocate(self.needing_room(key, sources).len())? })
+    }
+
+    /// Has `write` fill the copies of a target, and read none of them. Whoever shares one keeps the old values.
+    pub fn overwrite(&mut self, target: Target, write: impl FnOnce(ViewMut) -> Result) -> Result {
+        let Target { key, mut spares } = target;
+        let needy = self.needing_room(key, &[]);
+        // An eviction since the target was made may have taken some of its copies. The pool then has their room.
+        spares.extend(key.allocate(needy.len().saturating_sub(spares.len()))?);
+        let (mut new, mut old) = (spares.iter_mut(), self.line_up(&key.without(needy)).iter_mut());
+        let mut next =
+            |field| if needy.has(field) { new.next() } else { Arc::get_mut(&mut old.next()?.buffer) };
+        write(key.fields().iter().map(|f| next(f).expect("each field has room").array_mut()).collect())?;
+
+        let mut guess = 0;
+        for (address, buffer) in key.only(needy).addresses().zip(spares.into_iter().map(Arc::new)) {
+            if let Some(at) = self.position(address, guess) {
+                (self.copies[at].buffer, guess) = (buffer, at + 1);
+            } else {
+                self.may_overlap |= self.copies.iter().any(|copy| key.overlap(copy.address, address));
+                self.copies.push(Copy { address, buffer, is_newer: true, version: 0, digest: 0 });
             }
         }
-        self.each(key, |copy, array| (copy.is_newer, copy.digest) = (true, check::digest(array)));
+        self.version += 1;
+        let version = self.version;
+        self.line_up(key).iter_mut().for_each(|copy| (copy.is_newer, copy.version) = (true, version));
+        self.expect_change(key);
         Ok(())
     }
 
     /// Has `write` change the copies of a key that is loaded. Whoever shares one keeps the old values.
     pub fn change(&mut self, key: &Key, write: impl FnOnce(ViewMut) -> Result) -> Result {
-        key.check_apart()?;
-        write(unshare(key.shape(), self.buffers_mut(key))?)?;
-        self.each(key, |copy, _| copy.is_newer = true);
+        self.check_apart(key)?;
+        let row = self.line_up(key);
+        write(unshare(key.shape(), row, |copy| &mut copy.buffer)?)?;
+        row.iter_mut().for_each(|copy| copy.is_newer = true);
         Ok(())
     }
 
-    /// The buffers of a key that is loaded, and has no array twice.
-    fn buffers_mut(&mut self, key: &Key) -> Vec<&mut Arc<Buffer>> {
-        let indices = Vec::from_iter(key.addresses().map(|address| self.position(address)));
-        let mut all = Vec::from_iter(self.copies.iter_mut().map(|copy| Some(&mut copy.buffer)));
-        indices
-            .into_iter()
-            .map(|index| all[index.expect("the key is loaded")].take().expect("arrays differ"))
-            .collect()
-    }
-
-    /// Visits each copy that `key` has, with its host array.
-    fn each(&mut self, key: &Key, visit: impl Fn(&mut Copy, &[f64])) {
-        for (address, array) in key.addresses().zip(key.read()) {
-            _ = self.position(address).map(|index| visit(&mut self.copies[index], array));
-        }
-    }
-
-    /// Notes that the arrays of `key` equal their copies.
+    /// Notes that the arrays of a key that is loaded equal their copies.
     fn agree(&mut self, key: &Key) {
-        self.each(key, |copy, array| (copy.is_newer, copy.digest) = (false, check::digest(array)));
+        let positions = Vec::from_iter(self.positions(key).flatten());
+        positions.into_iter().for_each(|at| self.copies[at].is_newer = false);
+        self.expect_change(key);
     }
 
     /// Brings the arrays of `key` up to date from their own copies.
@@ -190,41 +228,48 @@ impl Copies {
         self.returned.retain(|&address| key.has(address));
     }
 
-    /// Notes that the library knows of a change to the arrays of `key`.
-    pub fn expect_change(&mut self, key: &Key) {
-        self.each(key, |copy, array| copy.digest = check::digest(array));
+    /// If the host is being checked, takes new digests of the arrays of `key`. Gives the fields whose digests differ.
+    pub fn expect_change(&mut self, key: &Key) -> FieldSet {
+        if !check::is_on() {
+            return FieldSet::default();
+        }
+        let (positions, digests) =
+            (Vec::from_iter(self.positions(key)), key.read().into_iter().map(check::digest));
+        let renew = |(at, digest): (Option<usize>, u64)| {
+            at.is_some_and(|at| std::mem::replace(&mut self.copies[at].digest, digest) != digest)
+        };
+        key.fields().select(positions.into_iter().zip(digests).map(renew))
     }
 
     /// If the host is being checked, warns once for each change that it has made to the arrays of `key`.
     pub fn look_for_changes(&mut self, tag: Tag, key: &Key) {
-        if !check::is_on() {
-            return;
-        }
-        let arrays = key.fields().iter().zip(key.addresses().zip(key.read()));
-        let changed = arrays
-            .filter(|&(_, (at, array))| self.get(at).is_some_and(|copy| copy.digest != check::digest(array)));
-        let names = Vec::from_iter(changed.map(|(field, _)| Matter::with_fields(key.count()).name(field)));
-        if !names.is_empty() {
+        let changed = self.expect_change(key);
+        if changed.len() > 0 {
+            let names =
+                Vec::from_iter(changed.iter().map(|field| Matter::with_fields(key.count()).name(field)));
             warn(format_args!(
                 "block {tag}: the host changed {} while the bank was in use; \
                  the bank does not see that without an upload",
                 names.join(", ")
             ));
-            self.expect_change(key);
         }
     }
 }
 
-/// These buffers, to write. Each that is shared first gives way to a copy.
-pub fn unshare(shape: Shape, mut buffers: Vec<&mut Arc<Buffer>>) -> Result<ViewMut<'_>> {
-    let shared = Vec::from_iter(buffers.iter_mut().filter(|buffer| Arc::strong_count(buffer) > 1));
+/// The `buffer` of each owner, to write. Each that is shared first gives way to a copy.
+pub fn unshare<T>(
+    shape: Shape,
+    owners: &mut [T],
+    buffer: impl Fn(&mut T) -> &mut Arc<Buffer>,
+) -> Result<ViewMut<'_>> {
+    let shared = Vec::from_iter(owners.iter_mut().map(&buffer).filter(|buffer| !buffer.is_unique()));
     if !shared.is_empty() {
-        let originals = State::from_iter(shared.iter().map(|buffer| Arc::clone(buffer)));
-        let copies = PLACEMENT.backend()?.crop(shape, &view(&originals), &Segment::whole(shape))?;
-        shared.into_iter().zip(copies).for_each(|(buffer, copy)| **buffer = Arc::new(copy));
+        let originals = shared.iter().map(|buffer| buffer.array()).collect::<View>();
+        let copies = PLACEMENT.backend()?.crop(shape, &originals, &Segment::whole(shape))?;
+        shared.into_iter().zip(copies).for_each(|(buffer, copy)| *buffer = Arc::new(copy));
     }
-    Ok(buffers
-        .into_iter()
-        .map(|buffer| Arc::get_mut(buffer).expect("it is not shared").array_mut())
+    Ok(owners
+        .iter_mut()
+        .map(|owner| Arc::get_mut(buffer(owner)).expect("it is not shared").array_mut())
         .collect())
 }

@@ -12,7 +12,7 @@ use gridgraft_kernels::system::Signs;
 use gridgraft_runtime::{Result, memory};
 
 use super::block::Block;
-use super::key::{FieldSet, Key};
+use super::key::Key;
 use super::{Tag, table};
 use crate::amss::PLACEMENT;
 
@@ -53,7 +53,7 @@ impl Selection<'_> {
         mut pieces: ViewMut,
     ) -> Result {
         let (backend, bank) = (PLACEMENT.backend()?, block.open(self.key, self.fields.end, false)?);
-        let fields = block.copies.view(&bank.only(FieldSet::range(self.fields.clone())));
+        let fields = block.copies.view(&bank.range(self.fields.clone()));
         let signs = signs.unwrap_or(Matter::with_fields(bank.count()).parity());
         let fill = |pieces: &mut [ArrayMut]| {
             backend.transfer(
@@ -94,7 +94,7 @@ impl Selection<'_> {
     }
 
     fn open_to_write(&self, block: &mut Block) -> Result<Key> {
-        Ok(block.open(self.key, self.fields.end, true)?.only(FieldSet::range(self.fields.clone())))
+        Ok(block.open(self.key, self.fields.end, true)?.range(self.fields.clone()))
     }
 }
 
@@ -152,13 +152,13 @@ pub fn copy_region(tag: Tag, mut array: Key, region: Segment, direction: Directi
 
 /// Sets the bank of `target` to a weighted sum of two or three banks, which may include it.
 pub fn mix<const N: usize>(tag: Tag, target: &Key, weights: [f64; N], sources: [Key; N]) -> Result {
-    target.check_apart()?;
-    table::with(tag, target.shape(), |block| {
-        let share = |key| block.open(Some(key), target.count(), false).map(|_| block.copies.share(key));
+    let (shape, count) = (target.shape(), target.count());
+    table::with(tag, shape, |block| {
+        let target = block.copies.target(target, &sources)?;
+        let share = |key| block.open(Some(key), count, false).map(|_| block.copies.share(key));
         let states = sources.iter().map(share).collect::<Result<Vec<_>>>()?;
-        let terms = Vec::from_iter(
-            (0..target.count()).map(|f| std::array::from_fn::<_, N, _>(|n| states[n][f].array())),
-        );
+        let terms =
+            Vec::from_iter((0..count).map(|f| std::array::from_fn::<_, N, _>(|n| states[n][f].array())));
         block.overwrite(target, |sums| {
             let mut fields = Vec::from_iter(sums.into_iter().zip(terms.iter().map(|terms| &terms[..])));
             PLACEMENT.backend()?.average(&weights, &mut fields)

@@ -1,10 +1,10 @@
 //! The host arrays that a bank stands for.
 
 use std::ops::Range;
-use std::ptr::{self, NonNull};
-use std::slice;
+use std::{ptr, slice};
 
-use gridgraft_engine::grid::{Shape, View};
+use gridgraft_engine::grid::{Shape, View, ViewMut};
+use gridgraft_engine::memory::Buffer;
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
 use gridgraft_runtime::{Result, error};
 
@@ -15,7 +15,8 @@ use crate::amss::PLACEMENT;
 pub struct Key {
     /// Those that have an array.
     fields: FieldSet,
-    arrays: [Option<NonNull<f64>>; MAX_FIELDS],
+    /// Theirs in order, and then nulls.
+    arrays: [*mut f64; MAX_FIELDS],
     shape: Shape,
 }
 
@@ -23,13 +24,15 @@ pub struct Key {
 unsafe impl Send for Key {}
 
 impl Key {
-    /// A key with these arrays.
+    /// A key with these arrays for the first fields. A field whose pointer is null has none.
     ///
     /// # Safety
     /// Each array is aligned and holds a block of this shape in the CPU's memory, for as long as a call or
     /// a bank uses the key. The host leaves it alone during a call.
-    pub unsafe fn new(arrays: [Option<NonNull<f64>>; MAX_FIELDS], shape: Shape) -> Self {
-        Self { fields: FieldSet::of(|field| arrays[field].is_some()), arrays, shape }
+    pub unsafe fn new(arrays: &[*mut f64], shape: Shape) -> Self {
+        let mut key = Self { fields: FieldSet::range(0..arrays.len()), arrays: [ptr::null_mut(); _], shape };
+        key.arrays[..arrays.len()].copy_from_slice(arrays);
+        if arrays.contains(&ptr::null_mut()) { key.filter(|address| address != 0) } else { key }
     }
 
     /// The shape of each array.
@@ -44,18 +47,15 @@ impl Key {
 
     /// The address of each array.
     pub(super) fn addresses(&self) -> impl Iterator<Item = usize> {
-        self.pointers().map(|array| array.addr())
+        self.pointers().iter().map(|array| array.addr())
     }
 
-    fn pointers(&self) -> impl Iterator<Item = *mut f64> {
-        self.fields().iter().map(|field| self.arrays[field].map_or(ptr::null_mut(), NonNull::as_ptr))
+    fn pointers(&self) -> &[*mut f64] {
+        &self.arrays[..self.fields.len()]
     }
 
     pub(super) fn has(&self, address: usize) -> bool {
-        // Without a branch, this is a few vector instructions.
-        self.arrays
-            .iter()
-            .fold(false, |found, own| found | (own.map_or(0, |own| own.addr().get()) == address))
+        self.addresses().any(|own| own == address)
     }
 
     /// The fields that have an array.
@@ -63,16 +63,26 @@ impl Key {
         self.fields
     }
 
-    /// Those whose array has an address for which `holds` is true.
-    pub(super) fn fields_where(&self, holds: impl Fn(usize) -> bool) -> FieldSet {
-        FieldSet::of(|field| self.arrays[field].is_some_and(|array| holds(array.addr().get())))
+    /// The arrays whose address `holds` is true for.
+    pub(super) fn filter(&self, holds: impl Fn(usize) -> bool) -> Self {
+        self.only(self.fields.select(self.addresses().map(holds)))
     }
 
     /// The arrays of the chosen fields.
     pub(super) fn only(&self, chosen: FieldSet) -> Self {
-        let mut part = Self { fields: FieldSet(self.fields.0 & chosen.0), ..*self };
-        FieldSet(self.fields.0 & !chosen.0).iter().for_each(|field| part.arrays[field] = None);
+        let fields = FieldSet(self.fields.0 & chosen.0);
+        if fields == self.fields {
+            return *self;
+        }
+        let mut part = Self { fields, arrays: [ptr::null_mut(); _], shape: self.shape };
+        let kept = self.fields.iter().zip(self.pointers()).filter(|&(field, _)| chosen.has(field));
+        kept.enumerate().for_each(|(n, (_, &array))| part.arrays[n] = array);
         part
+    }
+
+    /// The arrays of a range of fields.
+    pub(super) fn range(&self, fields: Range<usize>) -> Self {
+        self.only(FieldSet::range(fields))
     }
 
     /// The arrays of the other fields.
@@ -82,40 +92,56 @@ impl Key {
 
     /// Each array once.
     pub(super) fn without_repeats(&self) -> Self {
-        self.without(FieldSet::of(|field| self.arrays[..field].contains(&self.arrays[field])))
+        let repeats = self.pointers().iter().enumerate().map(|(n, array)| self.arrays[..n].contains(array));
+        self.without(self.fields.select(repeats))
     }
 
     /// Whether `other` has each of these arrays, for the same field.
     pub(super) fn is_part_of(&self, other: &Self) -> bool {
-        self.fields.iter().all(|field| self.arrays[field] == other.arrays[field])
+        if self.fields == other.fields {
+            return self.arrays == other.arrays;
+        }
+        let theirs = other.fields.iter().zip(other.pointers()).filter(|&(field, _)| self.fields.has(field));
+        self.fields.0 & !other.fields.0 == 0 && theirs.map(|(_, array)| array).eq(self.pointers())
+    }
+
+    /// Whether two arrays of this shape overlap.
+    pub(super) fn overlap(&self, first: usize, second: usize) -> bool {
+        first.abs_diff(second) < self.shape.points() * size_of::<f64>()
     }
 
     /// Refuses arrays that overlap, for a call that writes them.
     pub(super) fn check_apart(&self) -> Result {
-        let mut sorted = self.arrays;
-        let sorted = &mut sorted[..self.count()];
+        let mut sorted = Vec::from_iter(self.addresses());
         sorted.sort_unstable();
-        let bytes = self.shape.points() * size_of::<f64>();
-        let overlap = sorted
-            .windows(2)
-            .find(|pair| matches!(pair, [Some(a), Some(b)] if b.addr().get() - a.addr().get() < bytes));
-        let Some(pair) = overlap else { return Ok(()) };
-        let fields = Vec::from_iter(FieldSet::of(|field| pair.contains(&self.arrays[field])).iter());
+        let Some(pair) = sorted.windows(2).find(|pair| self.overlap(pair[0], pair[1])) else { return Ok(()) };
+        let fields = Vec::from_iter(self.filter(|address| pair.contains(&address)).fields.iter());
         Err(error!("the arrays of the fields {fields:?} overlap, but each is written"))
     }
 
     /// The arrays, to read.
     pub(super) fn read(&self) -> Vec<&[f64]> {
+        let (arrays, points) = (self.pointers().iter(), self.shape.points());
         // SAFETY: the contract of `new`.
-        self.pointers().map(|array| unsafe { slice::from_raw_parts(array, self.shape.points()) }).collect()
+        arrays.map(|&array| unsafe { slice::from_raw_parts(array, points) }).collect()
     }
 
     /// The arrays, to write.
     pub(super) fn write(&mut self) -> Result<Vec<&mut [f64]>> {
         self.check_apart()?;
-        let (arrays, points) = (self.pointers(), self.shape.points());
+        let (arrays, points) = (self.pointers().iter(), self.shape.points());
         // SAFETY: the contract of `new`, and they do not overlap.
-        Ok(arrays.map(|array| unsafe { slice::from_raw_parts_mut(array, points) }).collect())
+        Ok(arrays.map(|&array| unsafe { slice::from_raw_parts_mut(array, points) }).collect())
+    }
+
+    /// Room on the back end for `count` arrays of this shape.
+    pub(super) fn allocate(&self, count: usize) -> Result<Vec<Buffer>> {
+        if count == 0 { Ok(vec![]) } else { PLACEMENT.backend()?.allocate(self.shape.points(), count) }
+    }
+
+    /// Copies the arrays to the back end.
+    pub(super) fn copy_to(&self, copies: ViewMut) -> Result {
+        PLACEMENT.backend()?.copy_in(copies.into_iter().zip(self.read()).collect())
     }
 
     /// Fills the arrays from the back end.
@@ -129,12 +155,13 @@ impl Key {
 pub(super) struct FieldSet(u32);
 
 impl FieldSet {
-    pub fn of(member: impl Fn(usize) -> bool) -> Self {
-        Self((0..MAX_FIELDS).fold(0, |bits, field| bits | u32::from(member(field)) << field))
+    fn range(fields: Range<usize>) -> Self {
+        Self(((1_u64 << fields.end) - (1 << fields.start)) as u32)
     }
 
-    pub fn range(fields: Range<usize>) -> Self {
-        Self(((1_u64 << fields.end) - (1 << fields.start)) as u32)
+    /// The members whose flag is set. There is a flag for each.
+    pub fn select(self, flags: impl Iterator<Item = bool>) -> Self {
+        Self(self.iter().zip(flags).fold(0, |bits, (field, flag)| bits | u32::from(flag) << field))
     }
 
     pub fn has(self, field: usize) -> bool {
@@ -157,22 +184,15 @@ impl FieldSet {
 
 #[cfg(test)]
 mod tests {
-    use std::array;
-
     use super::*;
 
     #[test]
     fn a_key_may_repeat_an_array_until_it_is_written() {
         let mut memory = [1.0, 2.0, 3.0, 4.0];
-        let start = NonNull::from(&mut memory).cast::<f64>();
-        let key = |offsets: &[usize]| {
-            // SAFETY: each array is two of the doubles above.
-            unsafe {
-                Key::new(
-                    array::from_fn(|n| Some(start.add(*offsets.get(n)?))),
-                    Shape::new([2, 1, 1]).unwrap(),
-                )
-            }
+        let (start, shape) = (memory.as_mut_ptr(), Shape::new([2, 1, 1]).unwrap());
+        // SAFETY: each array is two of the doubles above.
+        let key = |offsets: &[usize]| unsafe {
+            Key::new(&Vec::from_iter(offsets.iter().map(|&n| start.add(n))), shape)
         };
         assert_eq!(key(&[2, 0, 2]).read(), [[3.0, 4.0], [1.0, 2.0], [3.0, 4.0]]);
         assert!(key(&[2, 0, 2]).write().unwrap_err().to_string().contains("[0, 2] overlap"));

@@ -12,7 +12,6 @@ use gridgraft_kernels::bssn::{Diagnostic, Matter};
 use gridgraft_kernels::system::Signs;
 use gridgraft_runtime::{Result, error};
 
-use super::key::FieldSet;
 use super::{Key, Tag, table};
 use crate::amss::PLACEMENT;
 use crate::amss::probe::Probe;
@@ -78,7 +77,7 @@ pub fn peek(tag: Tag, subset: &Key, probe: &Probe, fields: &[(usize, Signs)], va
     let no_bank = || error!("block_tag is {tag}, which has no bank with the arrays of state_host_key");
     let sampled = table::with_known(tag, probe.chart.shape, |block| {
         block.peek(subset)?.then_some(()).ok_or_else(no_bank)?;
-        let array = |field: usize| block.copies.view(&subset.only(FieldSet::range(field..field + 1)))[0];
+        let array = |field: usize| block.copies.view(&subset.range(field..field + 1))[0];
         probe.sample(
             PLACEMENT.backend()?,
             &Vec::from_iter(fields.iter().map(|&(f, signs)| (array(f), signs))),
@@ -98,7 +97,7 @@ pub fn constraint_norms(
 ) -> Result<(Vec<Norm>, bool)> {
     let (backend, count) = (PLACEMENT.backend()?, equations.system.fields.len());
     table::with(tag, chart.shape, |block| {
-        let bank = block.open(key, count, false)?.only(FieldSet::range(0..count));
+        let bank = block.open(key, count, false)?.range(0..count);
         let sources = sources.map_or(Ok(vec![]), |sources| block.copies.latest(sources))?;
         let inputs = Inputs { chart, state: block.copies.view(&bank), sources: view(&sources) };
         let part = surroundings(equations, chart.shape, region);
@@ -141,7 +140,7 @@ pub fn psi4(
 
     let mut weyl = HostBuffer::new(WEYL_FIELDS * count)?;
     table::with(tag, chart.shape, |block| {
-        let bank = block.open(key, GEOMETRY, false)?.only(FieldSet::range(0..GEOMETRY));
+        let bank = block.open(key, GEOMETRY, false)?.range(0..GEOMETRY);
         let inputs = Inputs { chart, state: block.copies.view(&bank), sources: vec![] };
         weyl.chunks_mut(WEYL_FIELDS * group).zip((0..).step_by(group)).try_for_each(|(weyl, first)| {
             let part = if group == count { together } else { part_for(first..first + 1) };

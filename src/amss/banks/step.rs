@@ -1,6 +1,7 @@
 //! One Runge-Kutta stage of one block, for every matter model.
 
 use std::ffi::c_int;
+use std::mem;
 
 use gridgraft_engine::backend::{Equations, Inputs, Stage, StageBlock};
 use gridgraft_engine::grid::{Chart, Faces, Segment, ViewMut};
@@ -8,12 +9,12 @@ use gridgraft_engine::memory::{Buffer, view, view_mut};
 use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{GAMMA, GEOMETRY, MAX_FIELDS, METRIC};
 use gridgraft_kernels::pointwise::STAGES;
-use gridgraft_runtime::{Result, ensure, settings};
+use gridgraft_runtime::{Error, Result, ensure, settings};
 
 use super::block::Block;
 use super::constraints::{self, Constraints};
 use super::copies::{State, unshare};
-use super::key::{FieldSet, Key};
+use super::key::Key;
 use super::{Tag, check, table};
 use crate::amss::PLACEMENT;
 use crate::amss::scan::all_zero;
@@ -64,8 +65,8 @@ pub struct Stepper {
     /// The running sum of slopes. Its room is kept for the next step.
     sum: Vec<Buffer>,
     cached_sources: Option<(Key, Sources)>,
-    /// A key whose Maxwell fields are known not to be zero, so that nobody need look again.
-    charged: Option<Key>,
+    /// A key whose Maxwell fields are known not to be zero, and its version then. Nobody need look again.
+    charged: Option<(Key, Option<u64>)>,
     /// Whether the latest resident Maxwell stage had neither fields nor sources.
     uncharged: bool,
     /// Whether a value that is not finite has been reported.
@@ -83,11 +84,6 @@ impl Stepper {
     pub fn is_under_way(&self) -> bool {
         self.next > 0
     }
-
-    /// Notes that the arrays of `key` have new values.
-    pub fn overwritten(&mut self, key: &Key) {
-        self.charged.take_if(|charged| key.addresses().any(|address| charged.has(address)));
-    }
 }
 
 /// Whether the block's latest resident Maxwell stage had neither fields nor sources.
@@ -99,7 +95,6 @@ impl Substep {
     /// Runs the stage. Stage 0 with a new shape drops the block's old banks.
     pub fn run(&self, tag: Tag) -> Result {
         let (stage, shape, count) = (self.stage, self.chart.shape, self.input.count());
-        self.output.check_apart().map_err(|error| error.about("state_host_out"))?;
         let work = |block: &mut Block| {
             let Stepper { next, start, .. } = &block.stepper;
             ensure!(
@@ -117,20 +112,23 @@ impl Substep {
 
     fn advance(&self, block: &mut Block) -> Result {
         let (backend, rule, chart) = (PLACEMENT.backend()?, STAGES[self.stage], self.chart);
-        let (points, count) = (chart.shape.points(), self.input.count());
-        let sources = self.sources.map_or(Ok(Sources::default()), |key| self.sources(block, &key))?;
+        let (count, about_output) = (self.input.count(), |error: Error| error.about("state_host_out"));
 
-        // The memory is taken before the input is changed, so that a refusal changes nothing.
+        // The output is checked and given its memory before the input is changed, so a refusal changes nothing.
+        let (mut target, mut room) = (None, vec![]);
+        if self.resident {
+            target = Some(block.copies.target(&self.output, &[self.input]).map_err(about_output)?);
+        } else {
+            self.output.check_apart().map_err(about_output)?;
+            room = self.output.allocate(count)?;
+        }
         let fresh_sum =
-            (block.stepper.sum.len() != count).then(|| backend.allocate(points, count)).transpose()?;
-        let needy = block.copies.needing_room(&self.output);
-        let needy =
-            self.output.without(needy).fields_where(|address| self.input.has(address)).len() + needy.len();
-        let mut room = backend.allocate(points, if self.resident { needy } else { count })?;
+            (block.stepper.sum.len() != count).then(|| self.output.allocate(count)).transpose()?;
+        let sources = self.sources.map_or(Ok(Sources::default()), |key| self.sources(block, &key))?;
         let (input, charged) = self.prepare(block, &sources)?;
 
-        let start = std::mem::take(&mut block.stepper.start);
-        let mut sum = fresh_sum.unwrap_or_else(|| std::mem::take(&mut block.stepper.sum));
+        let start = mem::take(&mut block.stepper.start);
+        let mut sum = fresh_sum.unwrap_or_else(|| mem::take(&mut block.stepper.sum));
         let mut write = |output: ViewMut| {
             let job = StageBlock {
                 inputs: Inputs { chart, state: view(&input), sources: view(&sources.arrays) },
@@ -144,12 +142,11 @@ impl Substep {
             let stage = Stage { rule, dt: self.dt, floor: self.chi_floor, speeds: &self.speeds };
             backend.stage(&self.equations, &stage, &mut [job])
         };
-        let outcome = if self.resident {
-            room.clear();
-            block.overwrite(&self.output, write)
+        let outcome = if let Some(target) = target {
+            block.overwrite(target, write)
         } else {
             let written = write(view_mut(&mut room)).and_then(|()| self.output.fill_from(view(&room)));
-            written.map(|()| block.hand_back(&self.output))
+            written.map(|()| block.copies.hand_back(&self.output))
         };
         if outcome.is_ok() || block.stepper.sum.is_empty() {
             block.stepper.sum = sum;
@@ -165,7 +162,8 @@ impl Substep {
             stepper.start.clear();
         }
         if let Some(charged) = charged {
-            (stepper.uncharged, stepper.charged) = (!charged, charged.then_some(self.output));
+            stepper.uncharged = !charged;
+            stepper.charged = charged.then(|| (self.output, block.copies.version(&self.output)));
         }
         if self.constraints {
             let (equations, sources) = (self.equations.clone(), sources.arrays);
@@ -180,7 +178,7 @@ impl Substep {
             return Ok(sources.clone());
         }
         let is_maxwell = self.matter == Matter::Maxwell;
-        let vanish = is_maxwell && block.copies.newer(key).len() == 0 && all_zero(&key.read());
+        let vanish = is_maxwell && all_zero(&key.read()) && block.copies.newer(key).len() == 0;
         let sources = Sources { arrays: block.copies.latest(key)?, vanish };
         if is_maxwell && settings()?.cache_sources {
             block.stepper.cached_sources = Some((*key, sources.clone()));
@@ -198,12 +196,12 @@ impl Substep {
             self.check(block, key, "input")?;
             let mut state = block.copies.latest(key)?;
             if self.enforce {
-                enforce(unshare(shape, state[METRIC..GAMMA].iter_mut().collect())?)?;
+                enforce(unshare(shape, &mut state[METRIC..GAMMA], |buffer| buffer)?)?;
             }
             return Ok((state, None));
         }
         if self.enforce {
-            key.check_apart().map_err(|error| error.about("state_host_in"))?;
+            block.copies.check_apart(key).map_err(|error| error.about("state_host_in"))?;
         }
         block.open(Some(key), key.count(), false)?;
         self.check(block, key, "input")?;
@@ -211,19 +209,19 @@ impl Substep {
             (self.matter == Matter::Maxwell).then(|| self.is_charged(block, sources)).transpose()?;
         if self.enforce {
             if self.constraints {
-                constraints::supersede(&block.copies.share(key));
+                constraints::supersede(&block.copies.view(key));
             }
-            block.copies.change(&key.only(FieldSet::range(METRIC..GAMMA)), enforce)?;
+            block.copies.change(&key.range(METRIC..GAMMA), enforce)?;
         }
         Ok((block.copies.share(key), charged))
     }
 
     /// Whether there are Maxwell fields or sources. Looking at the fields waits for the GPU, so it comes last.
     fn is_charged(&self, block: &Block, sources: &Sources) -> Result<bool> {
-        if !sources.vanish || block.stepper.charged == Some(self.input) {
+        if !sources.vanish || block.stepper.charged == Some((self.input, block.copies.version(&self.input))) {
             return Ok(true);
         }
-        let (shape, fields) = (self.chart.shape, self.input.only(FieldSet::range(GEOMETRY..MAX_FIELDS)));
+        let (shape, fields) = (self.chart.shape, self.input.range(GEOMETRY..MAX_FIELDS));
         let norms = PLACEMENT.backend()?.norms(shape, &block.copies.view(&fields), &Segment::whole(shape))?;
         Ok(norms.iter().any(|norm| norm.largest != 0.0))
     }

@@ -1,7 +1,7 @@
 //! The arguments that the resident symbols have in common.
 
 use std::ffi::{c_int, c_void};
-use std::ptr::NonNull;
+use std::{mem, ptr};
 
 use gridgraft_engine::grid::Shape;
 use gridgraft_kernels::bssn::fields::MAX_FIELDS;
@@ -44,11 +44,10 @@ pub fn cell_centred_scheme() -> Result<Scheme> {
 /// # Safety
 /// `list` is null or holds `count` pointers. Each is null or fit for [`Key::new`].
 pub unsafe fn key(name: &str, list: *const *mut f64, count: usize, shape: Shape) -> Result<Key> {
-    let mut arrays = [None; MAX_FIELDS];
     // SAFETY: the caller's contract.
-    for (field, &pointer) in unsafe { array(name, list, count) }?.iter().enumerate() {
+    let arrays = unsafe { array(name, list, count) }?;
+    for (field, &pointer) in arrays.iter().enumerate() {
         check_host(format_args!("{name}[{field}]"), pointer)?;
-        arrays[field] = NonNull::new(pointer);
     }
     // SAFETY: the caller's contract.
     Ok(unsafe { Key::new(arrays, shape) })
@@ -68,18 +67,15 @@ pub unsafe fn optional_key(list: *const *mut f64, count: usize, shape: Shape) ->
 /// # Safety
 /// Each array is null or fit for [`Key::new`].
 pub unsafe fn subset(name: &str, fields: &[usize], pointers: &[*mut f64], shape: Shape) -> Result<Key> {
-    let mut arrays = [None; MAX_FIELDS];
-    for (n, (&field, &pointer)) in fields.iter().zip(pointers).enumerate() {
-        let Some(array) = NonNull::new(pointer) else { continue };
-        check_host(format_args!("{name}[{n}]"), pointer)?;
-        let earlier = arrays[field].replace(array);
-        ensure!(
-            earlier.is_none_or(|earlier| earlier == array),
-            "{name}[{n}] is a second array for field {field}"
-        );
+    let mut arrays = [ptr::null_mut(); MAX_FIELDS];
+    let entries = fields.iter().zip(pointers).enumerate();
+    for (n, (&field, &array)) in entries.filter(|(_, (_, array))| !array.is_null()) {
+        check_host(format_args!("{name}[{n}]"), array)?;
+        let earlier = mem::replace(&mut arrays[field], array);
+        ensure!(earlier.is_null() || earlier == array, "{name}[{n}] is a second array for field {field}");
     }
     // SAFETY: the caller's contract.
-    Ok(unsafe { Key::new(arrays, shape) })
+    Ok(unsafe { Key::new(&arrays, shape) })
 }
 
 /// Reads the mirror signs of `count` fields, unless `list` is null.

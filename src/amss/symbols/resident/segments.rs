@@ -2,7 +2,6 @@
 
 use std::array;
 use std::ffi::{c_int, c_void};
-use std::ops::Range;
 use std::ptr::NonNull;
 
 use gridgraft_engine::Backend;
@@ -14,7 +13,7 @@ use gridgraft_runtime::{Result, ensure, memory, profile};
 use super::arguments::{cell_centred_scheme, field, field_count, optional_key, signs, tag};
 use crate::abi::numbers::within;
 use crate::abi::pointers::{self, check};
-use crate::amss::banks::{Key, MAX_SEGMENTS, Selection};
+use crate::amss::banks::{MAX_SEGMENTS, Selection};
 use crate::amss::symbols::arguments::shape;
 use crate::amss::{PLACEMENT, banks};
 
@@ -110,6 +109,9 @@ fn read_row(row: &[c_int], shape: Shape, sampling: Sampling) -> Result<Option<(S
 fn check_apart(selection: &Selection, offsets: &[usize]) -> Result {
     let spans = selection.segments.iter().zip(offsets);
     let spans = spans.map(|(segment, &offset)| (offset, offset + selection.fields.len() * segment.points()));
+    if spans.clone().is_sorted_by(|(_, end), (next, _)| end <= next) {
+        return Ok(());
+    }
     let mut sorted = memory::collect(spans)?;
     sorted.sort_unstable();
     for (&(first, end), &(second, _)) in sorted.iter().zip(&sorted[1..]) {
@@ -187,14 +189,14 @@ impl Bank {
         work: impl FnOnce(&Selection, &[usize]) -> Result,
     ) -> Result {
         let count = field_count(self.state_count)?;
-        let fields: Range<usize> = match self.state_index {
+        let fields = match self.state_index {
             Some(index) => field("state_index", index).map(|field| field..field + 1)?,
             None => 0..count,
         };
         // SAFETY: the caller's contract.
         let shape = unsafe { shape(self.ex) }?;
         // SAFETY: as above.
-        let ((segments, offsets), key): (_, Option<Key>) =
+        let ((segments, offsets), key) =
             unsafe { (regions.read(shape, sampling)?, optional_key(self.key, count, shape)?) };
         profile::points(segments.iter().map(Segment::points).sum());
         if segments.is_empty() {
