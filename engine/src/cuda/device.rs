@@ -35,7 +35,10 @@ pub struct Device {
 }
 
 /// Keeps a device's context current on this thread. Dropping it restores the caller's.
-pub struct Current(PhantomData<*const ()>);
+pub struct Current {
+    was_pushed: bool,
+    this_thread: PhantomData<*const ()>,
+}
 
 impl Device {
     /// The GPU with this number.
@@ -82,9 +85,13 @@ impl Device {
     pub fn enter(&'static self) -> Result<Current> {
         device_count()?;
         profile::works_on(self);
-        // SAFETY: the context is retained for good, and this is the process that retained it.
-        unsafe { cu!(cuCtxPushCurrent_v2(self.context)) }?;
-        Ok(Current(PhantomData))
+        // A host that uses the CUDA runtime has it current already, and asking is cheaper than pushing.
+        let was_pushed = current_context() != Some(self.context);
+        if was_pushed {
+            // SAFETY: the context is retained for good, and this is the process that retained it.
+            unsafe { cu!(cuCtxPushCurrent_v2(self.context)) }?;
+        }
+        Ok(Current { was_pushed, this_thread: PhantomData })
     }
 
     /// Waits for all work on the device, the host's own included.
@@ -109,6 +116,13 @@ impl profile::Accelerator for Device {
     }
 }
 
+fn current_context() -> Option<Handle> {
+    let mut context = NULL;
+    // SAFETY: `context` outlives the call. A driver that has not started fails it.
+    unsafe { cu!(cuCtxGetCurrent(&mut context)) }.ok()?;
+    (context != NULL).then_some(context)
+}
+
 /// The context that the host has made current on this thread.
 pub struct HostContext(PhantomData<*const ()>);
 
@@ -116,10 +130,7 @@ impl HostContext {
     /// The context, if there is one. This does not start the driver.
     pub fn current() -> Option<Self> {
         loaded_driver()?;
-        let mut context = NULL;
-        // SAFETY: `context` outlives the call. A driver that has not started fails it.
-        unsafe { cu!(cuCtxGetCurrent(&mut context)) }.ok()?;
-        (context != NULL).then_some(Self(PhantomData))
+        current_context().map(|_| Self(PhantomData))
     }
 
     /// Its GPU.
@@ -145,8 +156,10 @@ impl HostContext {
 
 impl Drop for Current {
     fn drop(&mut self) {
-        // SAFETY: this thread pushed a context in `enter`.
-        _ = unsafe { cu!(cuCtxPopCurrent_v2(&mut { NULL })) };
+        if self.was_pushed {
+            // SAFETY: this thread pushed a context in `enter`.
+            _ = unsafe { cu!(cuCtxPopCurrent_v2(&mut { NULL })) };
+        }
     }
 }
 

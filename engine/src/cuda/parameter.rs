@@ -25,6 +25,15 @@ impl Parameter {
         self
     }
 
+    /// Appends an array of words.
+    pub fn fill(&mut self, values: impl ExactSizeIterator<Item = u64>) -> &mut Self {
+        assert!(self.len.is_multiple_of(8), "there would be a gap");
+        let words = &mut self.words[self.len / 8..][..values.len()];
+        self.len += size_of_val(words);
+        words.iter_mut().zip(values).for_each(|(word, value)| *word = value);
+        self
+    }
+
     /// Appends a member.
     pub fn push<T: Pod>(&mut self, value: T) -> &mut Self {
         self.extend(&[value])

@@ -1,5 +1,7 @@
 //! Copying, restriction and prolongation of segments on a GPU.
 
+use std::borrow::Cow;
+
 use bytemuck::Zeroable;
 use gridgraft_kernels::interpolation::Transfer;
 use gridgraft_kernels::scheme::Discretisation;
@@ -10,7 +12,7 @@ use gridgraft_runtime::Result;
 use super::site::bits;
 use super::{Address, Device, OVERLAP, Program};
 use crate::backend::{Backend, Side};
-use crate::grid::{Array, ArrayMut, Sampling, Segment};
+use crate::grid::{Array, ArrayMut, Sampling, Segment, Shape, Space};
 
 const THREADS: usize = 256;
 /// The fields of one launch.
@@ -26,10 +28,17 @@ const GROUP: usize = 4;
 /// The most columns that a tile reads along x.
 const MAX_COLUMNS: usize = THREADS / 2;
 
-/// The layouts of `Side`, `Segment` and `Job` in `segments.cuh`.
+/// The layouts of `Side`, `Segment` and `Job` in `segments.cuh`. Each size of job has its own program.
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
 struct Block([Address; FIELDS], [u32; 3]);
+
+impl Block {
+    fn fill<'a>(&mut self, space: Space, shape: Shape, arrays: impl Iterator<Item = Array<'a>>) {
+        self.0.iter_mut().zip(arrays).for_each(|(to, array)| *to = array.address(space, shape.points()));
+        self.1 = shape.extents().map(|n| n as u32);
+    }
+}
 
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
@@ -44,22 +53,19 @@ struct Row {
 
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
-struct Job {
+struct Job<const ROWS: usize> {
     sides: [Block; 2],
     odd: [u32; 3],
     segment_count: u32,
-    segments: [Row; SEGMENTS],
+    segments: [Row; ROWS],
 }
 
 /// Every call looks its program up by this, so it is not formatted.
-fn name(between: Option<Discretisation>, rows: usize) -> String {
-    let count = if rows == FEW { "-few" } else { "-many" };
-    between.map_or_else(
-        || ["copy", count].concat(),
-        |Discretisation { ghost_width: w, centring }| {
-            ["segments-w", &"012345"[w..=w], "-", centring.name(), count].concat()
-        },
-    )
+fn name(between: Option<Discretisation>, rows: usize) -> Cow<'static, str> {
+    let (copy, count) = if rows == FEW { ("copy-few", "-few") } else { ("copy-many", "-many") };
+    between.map_or(copy.into(), |Discretisation { ghost_width: w, centring }| {
+        ["segments-w", &"012345"[w..=w], "-", centring.name(), count].concat().into()
+    })
 }
 
 /// The programs for copies, and for transfers between levels.
@@ -88,7 +94,7 @@ fn program(between: Option<Discretisation>, rows: usize) -> Program {
             + include_str!("kernels/levels.cu")
     });
     let source = [OVERLAP, &sizes, include_str!("kernels/segments.cuh"), &loops].concat();
-    Program { name: name(between, rows), source, options: &[] }
+    Program { name: name(between, rows).into(), source, options: &[] }
 }
 
 /// The points along x of one of a segment's tiles, and how many tiles there are.
@@ -122,56 +128,68 @@ pub fn transfer(
     signs: &[Signs],
     segments: &[Segment],
 ) -> Result {
-    let (entry, count) = match (sampling, source, &target) {
-        (Sampling::Copy, Side::Block(_, fields), Side::Packed(_)) => (c"pack", fields.len()),
-        (Sampling::Copy, Side::Block(_, fields), Side::Block(..)) => (c"copy", fields.len()),
-        (Sampling::Copy, Side::Packed(_), Side::Block(_, fields)) => (c"unpack", fields.len()),
-        (Sampling::Between(Transfer::Restrict, _), Side::Block(_, fields), _) => {
-            (c"restriction", fields.len())
-        }
-        (Sampling::Between(Transfer::Prolong, _), Side::Block(_, fields), _) => {
-            (c"prolongation", fields.len())
+    // A kernel checks no index, and this function is safe to call with any segment.
+    for segment in segments {
+        source.shape().map_or(Ok(()), |shape| segment.check(shape, sampling))?;
+        let written = Segment::at(segment.to, segment.size);
+        target.shape().map_or(Ok(()), |shape| written.check(shape, Sampling::Copy))?;
+    }
+    let launch = if segments.len() <= FEW { launch::<FEW> } else { launch::<SEGMENTS> };
+    // SAFETY: each segment lies within its blocks.
+    unsafe { launch(device, sampling, source, target, signs, segments) }
+}
+
+/// Queues a transfer, `ROWS` segments at a time.
+///
+/// # Safety
+/// Each segment lies within its blocks.
+unsafe fn launch<const ROWS: usize>(
+    device: &'static Device,
+    sampling: Sampling,
+    source: Side<&[Array]>,
+    target: Side<&mut [ArrayMut]>,
+    signs: &[Signs],
+    segments: &[Segment],
+) -> Result {
+    let (entry, count, between) = match (sampling, source, &target) {
+        (Sampling::Copy, Side::Block(_, fields), Side::Packed(_)) => (c"pack", fields.len(), None),
+        (Sampling::Copy, Side::Block(_, fields), Side::Block(..)) => (c"copy", fields.len(), None),
+        (Sampling::Copy, Side::Packed(_), Side::Block(_, fields)) => (c"unpack", fields.len(), None),
+        (Sampling::Between(transfer, grid), Side::Block(_, fields), _) => {
+            let entry = if transfer == Transfer::Restrict { c"restriction" } else { c"prolongation" };
+            (entry, fields.len(), Some(grid))
         }
         _ => panic!("a packed source can only be copied to a block"),
     };
-    let between =
-        if let Sampling::Between(_, discretisation) = sampling { Some(discretisation) } else { None };
-    let rows = if segments.len() <= FEW { FEW } else { SEGMENTS };
-    let kernel = device.module(&name(between, rows), || program(between, rows))?.kernel(entry)?;
+    let kernel = device.module(&name(between, ROWS), || program(between, ROWS))?.kernel(entry)?;
     let space = device.space();
-    let address = |side: usize, n: usize, len: usize| match (side, source, &target) {
-        (0, Side::Block(_, arrays) | Side::Packed(arrays), _) => arrays[n].address(space, len),
-        (.., Side::Block(_, arrays) | Side::Packed(arrays)) => arrays[n].read().address(space, len),
-    };
-    let shapes = [source.shape(), target.shape()];
-    let packed = shapes.iter().position(Option::is_none);
-
     for first in (0..count).step_by(FIELDS) {
-        let (mut job, fields) = (Job::zeroed(), first..count.min(first + FIELDS));
-        for (side, shape) in (0..2).filter_map(|side| Some((side, shapes[side]?))) {
-            let Block(arrays, extents) = &mut job.sides[side];
-            arrays
-                .iter_mut()
-                .zip(fields.clone())
-                .for_each(|(array, n)| *array = address(side, n, shape.points()));
-            *extents = shape.extents().map(|n| n as u32);
+        let (mut job, fields) = (Job::<ROWS>::zeroed(), first..count.min(first + FIELDS));
+        if let Side::Block(shape, arrays) = source {
+            job.sides[0].fill(space, shape, arrays[fields.clone()].iter().copied());
+        }
+        if let Side::Block(shape, arrays) = &target {
+            job.sides[1].fill(space, *shape, arrays[fields.clone()].iter().map(ArrayMut::read));
         }
         if between.is_some() {
-            job.odd = [0, 1, 2].map(|axis| bits(signs[fields.clone()].iter().map(|signs| signs[axis] < 0.0)));
+            for axis in 0..3 {
+                job.odd[axis] = bits(signs[fields.clone()].iter().map(|signs| signs[axis] < 0.0));
+            }
         }
-        for (chunk, segments) in segments.chunks(SEGMENTS).enumerate() {
+        for (chunk, segments) in segments.chunks(ROWS).enumerate() {
             let mut end = 0;
-            job.segments[segments.len()..rows].fill(Row::zeroed());
+            job.segments[segments.len()..].fill(Row::zeroed());
             for (n, segment) in segments.iter().enumerate() {
-                shapes[0].map_or(Ok(()), |shape| segment.check(shape, sampling))?;
-                shapes[1].map_or(Ok(()), |shape| {
-                    Segment::at(segment.to, segment.size).check(shape, Sampling::Copy)
-                })?;
                 let ((span, tiles), points) = (tiling(sampling, segment), segment.points());
+                let piece = match (source, &target) {
+                    (Side::Packed(pieces), _) => Some(pieces[chunk * ROWS + n]),
+                    (_, Side::Packed(pieces)) => Some(pieces[chunk * ROWS + n].read()),
+                    _ => None,
+                };
                 end += tiles;
                 job.segments[n] = Row {
-                    packed: packed.map_or(0, |side| {
-                        address(side, chunk * SEGMENTS + n, count * points) + (8 * first * points) as Address
+                    packed: piece.map_or(0, |piece| {
+                        piece.address(space, count * points) + (8 * first * points) as Address
                     }),
                     from: segment.from.map(|n| n as i32),
                     to: segment.to.map(|n| n as u32),
@@ -181,8 +199,7 @@ pub fn transfer(
                 };
             }
             job.segment_count = segments.len() as u32;
-            // SAFETY: the kernel takes the job up to its last row. Each segment lies within its arrays, and
-            // each kernel starts by waiting.
+            // SAFETY: the caller's contract, and `address` has checked each array. Each kernel starts by waiting.
             unsafe { kernel.overlapping().launch([end, fields.len(), 1], [THREADS, 1, 1], &job) }?;
         }
     }

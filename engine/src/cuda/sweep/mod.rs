@@ -21,15 +21,21 @@ struct Batch<'a> {
     device: &'static Device,
     equations: &'a Equations,
     layout: Layout,
-    job: Parameter,
+    /// Borrowed, so that its 4 KiB are never moved.
+    job: &'a mut Parameter,
     /// The points of the latest block.
     points: usize,
 }
 
 impl<'a> Batch<'a> {
     /// Starts with `Equations`.
-    fn new(device: &'static Device, equations: &'a Equations, layout: Layout) -> Self {
-        let (mut job, system) = (Parameter::new(), equations.system);
+    fn new(
+        device: &'static Device,
+        equations: &'a Equations,
+        layout: Layout,
+        job: &'a mut Parameter,
+    ) -> Self {
+        let system = equations.system;
         job.extend(&equations.parameters[..system.parameters]).push(equations.dissipation.max(0.0));
         for signs in &equations.signs[..system.fields.len()] {
             job.push(signs.map(|sign| if sign < 0.0 { u32::MAX } else { 0 }));
@@ -48,14 +54,12 @@ impl<'a> Batch<'a> {
     }
 
     fn read(&mut self, arrays: &[Array]) -> &mut Self {
-        arrays.iter().for_each(|array| _ = self.job.push(array.address(self.device.space(), self.points)));
+        self.job.fill(arrays.iter().map(|array| array.address(self.device.space(), self.points)));
         self
     }
 
     fn write(&mut self, arrays: &mut [ArrayMut]) -> &mut Self {
-        arrays
-            .iter_mut()
-            .for_each(|array| _ = self.job.push(array.address(self.device.space(), self.points)));
+        self.job.fill(arrays.iter_mut().map(|array| array.address(self.device.space(), self.points)));
         self
     }
 
@@ -92,8 +96,8 @@ pub fn stage(
         for blocks in blocks.chunks_mut(variant.batch()) {
             let bricks =
                 Vec::from_iter(blocks.iter().map(|block| layout.brick_count(block.inputs.chart.shape)));
-            let (mut batch, shares) =
-                (Batch::new(device, equations, layout), share(&bricks, device.multiprocessors));
+            let (job, shares) = (&mut Parameter::new(), share(&bricks, device.multiprocessors));
+            let mut batch = Batch::new(device, equations, layout, job);
             batch.job.push([stage.rule.weight, stage.rule.fraction * stage.dt, stage.floor]);
             batch.job.push([stage.rule.first.into(), stage.rule.last.into(), radiated, 0]);
             for (block, &share) in blocks.iter_mut().zip(&shares) {
@@ -135,7 +139,8 @@ pub fn evaluate(
             for blocks in blocks.chunks_mut(variant.batch()) {
                 let bricks =
                     Vec::from_iter(blocks.iter().map(|block| layout.brick_count(block.inputs.chart.shape)));
-                let mut batch = Batch::new(device, equations, layout);
+                let job = &mut Parameter::new();
+                let mut batch = Batch::new(device, equations, layout, job);
                 for (block, &bricks) in blocks.iter_mut().zip(&bricks) {
                     batch.block(&block.inputs, bricks).write(&mut block.results[done + start..done + end]);
                 }
