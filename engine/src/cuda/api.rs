@@ -36,6 +36,35 @@ pub struct Launch<'a> {
 #[repr(C, align(8))]
 pub struct LaunchAttribute(pub c_uint, pub c_uint, pub [c_int; 16]);
 
+/// A `CUDA_MEMCPY2D`: its source, its target, the bytes in a row, and the number of rows.
+#[repr(C)]
+pub struct RowCopy(pub Rows, pub Rows, pub usize, pub usize);
+
+/// One end of that.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Rows {
+    offset: [usize; 2],
+    kind: c_uint,
+    host: usize,
+    first: Address,
+    array: Handle,
+    pitch: usize,
+}
+
+impl Rows {
+    /// Rows that start `pitch` bytes apart, in memory of any kind.
+    pub fn new(first: Address, pitch: usize) -> Self {
+        const UNIFIED: c_uint = 4;
+        Self { offset: [0; 2], kind: UNIFIED, host: 0, first, array: NULL, pitch }
+    }
+
+    /// Where the row of this number starts.
+    pub fn row(self, number: usize) -> Address {
+        self.first + (number * self.pitch) as Address
+    }
+}
+
 macro_rules! declare {
     ($($function:ident($($type:ty),*);)*) => {
         /// Each function, if the driver has it.
@@ -75,9 +104,8 @@ declare! {
     cuMemAlloc_v2(*mut Address, usize);
     cuMemFree_v2(Address);
     cuMemHostAlloc(*mut *mut c_void, usize, c_uint);
-    cuMemcpyHtoDAsync_v2(Address, *const c_void, usize, Handle);
-    cuMemcpyDtoHAsync_v2(*mut c_void, Address, usize, Handle);
-    cuMemcpyDtoDAsync_v2(Address, Address, usize, Handle);
+    cuMemcpyAsync(Address, Address, usize, Handle);
+    cuMemcpy2DAsync_v2(*const RowCopy, Handle);
     cuMemsetD8Async(Address, u8, usize, Handle);
     cuPointerGetAttributes(c_uint, *mut c_uint, *mut *mut c_void, Address);
     cuModuleLoadData(*mut Handle, *const c_void);

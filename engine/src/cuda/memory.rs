@@ -73,7 +73,7 @@ impl Device {
     pub unsafe fn copy(&'static self, target: Address, source: Address, bytes: usize) -> Result {
         let _current = self.enter()?;
         // SAFETY: the caller's contract.
-        unsafe { cu!(cuMemcpyDtoDAsync_v2(target, source, bytes, NULL)) }
+        unsafe { cu!(cuMemcpyAsync(target, source, bytes, NULL)) }
     }
 
     /// Queues the zeroing of a range.

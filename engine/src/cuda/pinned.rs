@@ -1,11 +1,11 @@
 //! The memory that the host's arrays pass through on their way to and from a device.
 
 use std::ffi::c_uint;
-use std::{ptr, slice};
+use std::{iter, ptr, slice};
 
 use gridgraft_runtime::{Result, profile};
 
-use super::api::{Handle, NULL, SUCCESS};
+use super::api::{Handle, NULL, RowCopy, Rows, SUCCESS};
 use super::driver::{cu, function};
 use super::{Address, Device, DeviceBuffer};
 
@@ -14,6 +14,8 @@ pub(super) const BUFFER_BYTES: usize = 4 << 20;
 const RING_LENGTH: usize = 16;
 /// A smaller upload crosses the bus too quickly to be worth a landing area.
 const WORTH_A_LANDING: usize = 256 << 10;
+/// The pool leaves fewer bytes than this between arrays that it has made together.
+const POOL_GAP: usize = 512;
 
 const STREAM_NON_BLOCKING: c_uint = 1;
 const EVENT_DISABLE_TIMING: c_uint = 2;
@@ -101,23 +103,18 @@ impl Pinned {
     /// # Safety
     /// The extents are valid, and nothing was queued for the buffer since [`Pinned::parts`] took them.
     pub unsafe fn send(&mut self, extents: &[Extent]) -> Result {
-        let (total, default) = (extents.iter().map(|&(bytes, _)| bytes).sum(), NULL);
-        let pinned = self.bytes[..total].as_ptr();
+        let total = extents.iter().map(|&(bytes, _)| bytes).sum();
+        let pinned = self.bytes[..total].as_ptr().expose_provenance() as Address;
         profile::UPLOADED.add(total);
-        let Some(landing) = self.landing_for(total) else {
-            // SAFETY: the caller's contract.
-            return self.each(extents, |offset, (bytes, address)| unsafe {
-                cu!(cuMemcpyHtoDAsync_v2(address, pinned.add(offset).cast(), bytes, default))
-            });
-        };
+        let landing = self.landing_for(total);
         // SAFETY: the caller's contract. A stream waits for what the event stands for at that moment.
         unsafe {
-            cu!(cuMemcpyHtoDAsync_v2(landing, pinned.cast(), total, self.uploads))?;
-            cu!(cuEventRecord(self.idle, self.uploads))?;
-            cu!(cuStreamWaitEvent(default, self.idle, 0))?;
-            self.each(extents, |offset, (bytes, address)| {
-                cu!(cuMemcpyDtoDAsync_v2(address, landing + offset as Address, bytes, default))
-            })
+            if let Some(landing) = landing {
+                cu!(cuMemcpyAsync(landing, pinned, total, self.uploads))?;
+                cu!(cuEventRecord(self.idle, self.uploads))?;
+                cu!(cuStreamWaitEvent(NULL, self.idle, 0))?;
+            }
+            self.queue(landing.unwrap_or(pinned), extents, |part, extent| [part, extent])
         }
     }
 
@@ -135,19 +132,56 @@ impl Pinned {
     /// # Safety
     /// The extents are valid, and fit the buffer.
     pub unsafe fn fetch(&mut self, extents: &[Extent]) -> Result {
-        let pinned = self.bytes.as_mut_ptr();
-        self.each(extents, |offset, (bytes, address)| {
-            profile::DOWNLOADED.add(bytes);
-            // SAFETY: the caller's contract. The stream orders this after the buffer's last use.
-            unsafe { cu!(cuMemcpyDtoHAsync_v2(pinned.add(offset).cast(), address, bytes, NULL)) }
-        })
+        profile::DOWNLOADED.add(extents.iter().map(|&(bytes, _)| bytes).sum());
+        let pinned = self.bytes.as_mut_ptr().expose_provenance() as Address;
+        // SAFETY: the caller's contract. The stream orders this after the buffer's last use.
+        unsafe { self.queue(pinned, extents, |part, extent| [extent, part]) }
     }
 
-    /// Queues `copy` for each extent, with its offset in the buffer. The buffer is busy until they are done.
-    fn each(&self, extents: &[Extent], copy: impl Fn(usize, Extent) -> Result) -> Result {
-        let queued =
-            extents.iter().try_fold(0, |offset, &extent| copy(offset, extent).map(|()| offset + extent.0));
+    /// Queues a copy between each extent and its part, the first of which is at `start`. `order` puts the source
+    /// of such a pair before its target. The buffer is busy until they are done.
+    ///
+    /// # Safety
+    /// The extents and their parts are valid.
+    unsafe fn queue(&self, start: Address, extents: &[Extent], order: fn(Rows, Rows) -> [Rows; 2]) -> Result {
+        let queued = runs(extents).try_fold(start, |part, ((bytes, first), pitch, count)| {
+            let [from, to] = order(Rows::new(part, bytes), Rows::new(first, pitch));
+            // SAFETY: the caller's contract. What lies between the rows is neither read nor written.
+            unsafe {
+                // The driver may refuse rows that span two allocations.
+                if count == 1 || cu!(cuMemcpy2DAsync_v2(&RowCopy(from, to, bytes, count), NULL)).is_err() {
+                    (0..count).try_for_each(|n| cu!(cuMemcpyAsync(to.row(n), from.row(n), bytes, NULL)))?;
+                }
+            }
+            Ok(part + (bytes * count) as Address)
+        });
         // SAFETY: the event is never destroyed.
         unsafe { cu!(cuEventRecord(self.idle, NULL)) }.and(queued.map(drop))
+    }
+}
+
+/// Groups extents of one size that lie at even distances, as arrays from the pool do. Gives each run's first
+/// extent, its pitch and its count. A run takes one call, and a call costs as much as a small array's copy.
+fn runs(mut extents: &[Extent]) -> impl Iterator<Item = (Extent, usize, usize)> {
+    iter::from_fn(move || {
+        let &(bytes, first) = extents.first()?;
+        let pitch = extents.get(1).map(|second| second.1.wrapping_sub(first) as usize);
+        let pitch = pitch.filter(|pitch| (bytes..bytes + POOL_GAP).contains(pitch)).unwrap_or(bytes);
+        let places = extents.iter().zip((first..).step_by(pitch));
+        let count = places.take_while(|&(&extent, address)| extent == (bytes, address)).count();
+        extents = &extents[count..];
+        Some(((bytes, first), pitch, count))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_ends_where_the_size_or_the_distance_changes() {
+        let extents = [(8, 0), (8, 16), (8, 32), (8, 56), (4, 64), (4, 9000), (4, 8000), (4, 8000)];
+        let counts = Vec::from_iter(runs(&extents).map(|((_, first), _, count)| (first, count)));
+        assert_eq!(counts, [(0, 3), (56, 1), (64, 1), (9000, 1), (8000, 1), (8000, 1)]);
     }
 }

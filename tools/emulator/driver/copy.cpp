@@ -70,6 +70,36 @@ COPY(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, device, host)
 COPY(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2, host, device)
 COPY(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2, device, device)
 
+// A CUDA_MEMCPY2D, and each of its ends.
+struct Rows {
+    size_t x, y;
+    unsigned kind;
+    Address host, device, array;
+    size_t pitch;
+};
+struct RowCopy {
+    Rows from, to;
+    size_t bytes, rows;
+};
+
+// Rows that span two allocations are refused without a word, since the caller cannot know of them.
+API cuMemcpy2DAsync_v2(const RowCopy* job, Handle stream) {
+    constexpr unsigned unified = 4;
+    Status status = call_in_context(__func__, [&] {
+        for (const Rows& end : {job->from, job->to}) {
+            require(end.kind == unified && !end.x && !end.y, Status::not_supported,
+                    "only unified addresses with no offset are emulated");
+            require(end.pitch >= job->bytes, Status::invalid_value, "the rows overlap");
+            const Address last = end.device + (job->rows - 1) * end.pitch;
+            require(allocation_at(end.device) == allocation_at(last), Status::invalid_value);
+        }
+    });
+    for (size_t row = 0; row < job->rows && status == Status::success; ++row)
+        status = copy(__func__, job->to.device + row * job->to.pitch, Side::either,
+                      job->from.device + row * job->from.pitch, Side::either, job->bytes, stream);
+    return status;
+}
+
 #define FILL(name, async_name, T)                                                                  \
     API name(Address to, T value, size_t count) { return fill(__func__, to, value, count); }       \
     API async_name(Address to, T value, size_t count, Handle stream) {                             \
