@@ -1,26 +1,48 @@
 //! Copies of short rows, for which a call to `memcpy` would cost too much.
 
 use gridgraft_simd::steps::RUN;
-use gridgraft_simd::{Isa, dispatch};
+use gridgraft_simd::{Isa, dispatch, prefetch};
 
 use crate::grid::Shape;
 
+/// How far ahead the rows of a thin face are fetched.
+const ROWS_AHEAD: usize = 8;
+
 /// Copies a box of `count` points. Each slice starts at the box's first point, in a block of its shape.
+#[inline(always)]
 pub fn copy_box(isa: Isa, count: [usize; 3], source: (&[f64], Shape), target: (&mut [f64], Shape)) {
+    let [nx, ny, nz] = count;
+    if nx == source.1.extents()[0] && nx == target.1.extents()[0] {
+        // Whole rows follow each other in both blocks, and so make one.
+        copy_rows::<false>(isa, [nx * ny, 1, nz], source, target);
+    } else if nx <= RUN && ny > ROWS_AHEAD {
+        // The hardware does not fetch ahead across the gaps of a face that is thin in x.
+        copy_rows::<true>(isa, count, source, target);
+    } else {
+        copy_rows::<false>(isa, count, source, target);
+    }
+}
+
+fn copy_rows<const FETCH: bool>(
+    isa: Isa,
+    count: [usize; 3],
+    source: (&[f64], Shape),
+    target: (&mut [f64], Shape),
+) {
     // Short rows are copied in pieces of a fixed width, with no call.
     dispatch!(isa, |_simd| match count[0] {
         0 => {}
-        1..=2 => each_row(count, source, target, copy_ends::<1>),
-        3..=4 => each_row(count, source, target, copy_ends::<2>),
-        5..=8 => each_row(count, source, target, copy_ends::<4>),
-        9..=16 => each_row(count, source, target, copy_ends::<8>),
-        17..=128 => each_row(count, source, target, copy_in_runs),
-        _ => each_row(count, source, target, <[f64]>::copy_from_slice),
+        1..=2 => each_row::<FETCH>(count, source, target, copy_ends::<1>),
+        3..=4 => each_row::<FETCH>(count, source, target, copy_ends::<2>),
+        5..=8 => each_row::<FETCH>(count, source, target, copy_ends::<4>),
+        9..=16 => each_row::<false>(count, source, target, copy_ends::<8>),
+        17..=128 => each_row::<false>(count, source, target, copy_in_runs),
+        _ => each_row::<false>(count, source, target, <[f64]>::copy_from_slice),
     })
 }
 
 #[inline(always)]
-fn each_row(
+fn each_row<const FETCH: bool>(
     [nx, ny, nz]: [usize; 3],
     (source, from): (&[f64], Shape),
     (target, to): (&mut [f64], Shape),
@@ -30,6 +52,10 @@ fn each_row(
     for k in 0..nz {
         let (mut read, mut written) = (k * from[2], k * to[2]);
         for _ in 0..ny {
+            if FETCH {
+                prefetch::<1>(source.as_ptr().wrapping_add(read + ROWS_AHEAD * from[1]));
+                prefetch::<1>(target.as_ptr().wrapping_add(written + ROWS_AHEAD * to[1]));
+            }
             copy(&mut target[written..][..nx], &source[read..][..nx]);
             (read, written) = (read + from[1], written + to[1]);
         }
