@@ -2,6 +2,7 @@
 //!
 //! Indices start at 0. A negative one stands for a mirror image: see [`Centring::image`].
 
+use std::array;
 use std::ops::Range;
 
 use crate::scheme::{Centring, MAX_GHOST_WIDTH};
@@ -11,29 +12,44 @@ pub const MAX_NODES: usize = 16;
 
 /// The weights of `N` time levels, newest first, at `fraction` of the way through the last step.
 pub const fn between_levels<const N: usize>(fraction: f64) -> [f64; N] {
-    lagrange(N, 1.0 - fraction)
+    evenly_spaced(N, 1.0 - fraction)
 }
 
-/// The weights at `x` of the nodes 0, 1, …, `nodes` − 1, and then zeros.
+/// The weights at `x` of nodes at these positions, and then zeros.
+pub fn lagrange(nodes: &[f64], x: f64) -> [f64; MAX_NODES] {
+    let at = distances::<MAX_NODES>;
+    array::from_fn(|n| nodes.get(n).map_or(0.0, |&node| at(nodes, x)[n] / at(nodes, node)[n]))
+}
+
+/// The same for the nodes 0, 1, …, `count` − 1, whose denominators are known.
 ///
 /// Each takes one division, so a weight that a double can hold comes out exact.
 #[inline(always)]
-pub const fn lagrange<const N: usize>(nodes: usize, x: f64) -> [f64; N] {
-    let mut weights = [0.0; N];
-    let (mut node, mut below) = (0, 1.0);
-    while node < nodes {
-        weights[node] = below;
-        below *= x - node as f64;
-        node += 1;
-    }
-    let mut above = 1.0;
-    while node > 0 {
-        node -= 1;
-        weights[node] *= above;
-        weights[node] /= FACTORIALS[node] * FACTORIALS[nodes - 1 - node];
-        above *= node as f64 - x;
+const fn evenly_spaced<const N: usize>(count: usize, x: f64) -> [f64; N] {
+    const NODES: [f64; MAX_NODES] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
+    let (mut weights, mut n) = (distances(NODES.split_at(count).0, x), 0);
+    while n < count {
+        weights[n] /= FACTORIALS[n] * FACTORIALS[count - 1 - n];
+        n += 1;
     }
     weights
+}
+
+/// For each node, the product of the signed distances from `x` to the others.
+#[inline(always)]
+const fn distances<const N: usize>(nodes: &[f64], x: f64) -> [f64; N] {
+    let (mut products, mut n, mut below, mut above) = ([0.0; N], 0, 1.0, 1.0);
+    while n < nodes.len() {
+        products[n] = below;
+        below *= x - nodes[n];
+        n += 1;
+    }
+    while n > 0 {
+        n -= 1;
+        products[n] *= above;
+        above *= nodes[n] - x;
+    }
+    products
 }
 
 const FACTORIALS: [f64; MAX_NODES] = {
@@ -50,7 +66,7 @@ static QUARTERS: [[[f64; MAX_NODES]; 4]; MAX_GHOST_WIDTH + 1] = {
     let (mut table, mut entry) = ([[[0.0; MAX_NODES]; 4]; MAX_GHOST_WIDTH + 1], 4);
     while entry < 4 * table.len() {
         let (width, quarter) = (entry / 4, entry % 4);
-        table[width][quarter] = lagrange(2 * width, (width - 1) as f64 + 0.25 * quarter as f64);
+        table[width][quarter] = evenly_spaced(2 * width, (width - 1) as f64 + 0.25 * quarter as f64);
         entry += 1;
     }
     table
@@ -139,7 +155,7 @@ impl Window {
     /// The window that starts at `first`, for a point `position` spacings above index 0.
     #[inline(always)]
     pub fn at(first: isize, nodes: usize, position: f64) -> Self {
-        Self { first, nodes, weights: lagrange(nodes, position - first as f64) }
+        Self { first, nodes, weights: evenly_spaced(nodes, position - first as f64) }
     }
 
     /// The indices of the nodes.
@@ -177,6 +193,13 @@ mod tests {
         assert_eq!(between_levels(0.5).map(|w| w * 8.0), [3.0, 6.0, -1.0]);
         assert_eq!(between_levels(0.25).map(|w| w * 32.0), [5.0, 30.0, -3.0]);
         assert_eq!(between_levels(0.75).map(|w| w * 32.0), [21.0, 14.0, -3.0]);
+    }
+
+    #[test]
+    fn nodes_in_any_order_and_at_any_distance_reproduce_a_cubic() {
+        let (nodes, cubic) = ([-1.0, -2.0, 0.5, 2.5], |x: f64| x * x * x - 2.0 * x + 3.0);
+        let value: f64 = nodes.iter().zip(lagrange(&nodes, 0.25)).map(|(&x, weight)| weight * cubic(x)).sum();
+        assert!((value - cubic(0.25)).abs() < 1e-14, "{value}");
     }
 
     #[test]

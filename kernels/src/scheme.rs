@@ -37,11 +37,16 @@ impl Centring {
         }
     }
 
+    /// Where a node is stored, and its factor: `sign` for a mirror image, and else 1.
+    #[inline(always)]
+    pub fn locate(self, node: isize, sign: f64) -> (usize, f64) {
+        if node < 0 { (self.image(node.unsigned_abs()), sign) } else { (node as usize, 1.0) }
+    }
+
     /// The stored points that `nodes` stand for. Those below 0 are mirror images.
     #[inline(always)]
     pub fn stored(self, nodes: &Range<isize>) -> Range<usize> {
-        let stored = |node: isize| if node < 0 { self.image(node.unsigned_abs()) } else { node as usize };
-        let (first, last) = (stored(nodes.start), stored(nodes.end - 1));
+        let (first, last) = (self.locate(nodes.start, 1.0).0, self.locate(nodes.end - 1, 1.0).0);
         let lowest = if nodes.contains(&0) { 0 } else { first.min(last) };
         lowest..first.max(last) + 1
     }

@@ -10,7 +10,7 @@ use gridgraft_engine::Backend;
 use gridgraft_engine::backend::Side;
 use gridgraft_engine::cpu::CPU;
 use gridgraft_engine::grid::{Sampling, Segment, Shape};
-use gridgraft_kernels::interpolation::{MAX_NODES, Stencil, Transfer};
+use gridgraft_kernels::interpolation::{MAX_NODES, Stencil, Transfer, lagrange};
 use gridgraft_kernels::scheme::{Centring, Discretisation};
 use gridgraft_kernels::system::Signs;
 use gridgraft_runtime::{Result, ensure, error};
@@ -31,10 +31,7 @@ pub fn pack(
             "the buffer needs indices {first} to {last} along {name}, but c_ex is {from}"
         );
     }
-    let stored = |axis: usize, n: usize| match first[axis] + n as isize {
-        node @ ..0 => (Centring::Cell.image(node.unsigned_abs()), signs[axis]),
-        node => (node as usize, 1.0),
-    };
+    let stored = |axis: usize, n: usize| Centring::Cell.locate(first[axis] + n as isize, signs[axis]);
     let ([nx, ny, nz], [width, rows, _]) = (from.extents(), to.extents());
     for (n, row) in buffer.chunks_mut(width).enumerate() {
         let ((j, y_sign), (k, z_sign)) = (stored(1, n % rows), stored(2, n / rows));
@@ -102,11 +99,8 @@ pub fn prolong(
             true => j as f64,
             false => (2 * j + isize::from(is_far)) as f64 + 0.5,
         };
-        let mut weights = [1.0; MAX_NODES];
-        for (weight, j) in weights.iter_mut().zip(numbers.clone()) {
-            let others = numbers.clone().filter(|&other| other != j).map(position);
-            *weight = others.map(|other| other / (other - position(j))).product();
-        }
+        let positions: [_; MAX_NODES] = array::from_fn(|n| position(numbers.start + n as isize));
+        let weights = lagrange(&positions[..numbers.len()], 0.0);
         let node_zero = stencil(axis, index).first + ghost_width as isize - isize::from(outward < 0);
         for (b, a) in common[v].clone().flat_map(|b| common[u].clone().map(move |a| (b, a))) {
             let (along_u, along_v) = (stencil(u, a), stencil(v, b));

@@ -3,7 +3,7 @@
 use gridgraft_kernels::scheme::Centring;
 use gridgraft_simd::{F64, Simd, prefetch};
 
-use super::{Source, fold};
+use super::Source;
 
 /// Up to `N` planes of a field, with their weights.
 pub struct Columns<'a, S: Simd, const N: usize> {
@@ -18,11 +18,11 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
     #[inline(always)]
     pub fn new(simd: S, source: Source<'a>, centring: Centring, first: isize, weights: &[f64]) -> Self {
         let (stride, count) = (source.shape.strides()[2], weights.len());
-        let top = fold(first, centring, 1.0).0.max(fold(first + count as isize - 1, centring, 1.0).0);
+        let top = centring.locate(first, 1.0).0.max(centring.locate(first + count as isize - 1, 1.0).0);
         let highest = &source.values[top * stride..];
         let mut planes = Self { planes: [highest; N], weights: [F64::splat(simd, 0.0); N], count };
         for n in 0..count {
-            let (k, sign) = fold(first + n as isize, centring, source.signs[2]);
+            let (k, sign) = centring.locate(first + n as isize, source.signs[2]);
             planes.planes[n] = &source.values[k * stride..][..highest.len()];
             planes.weights[n] = F64::splat(simd, sign * weights[n]);
         }

@@ -8,8 +8,6 @@ mod columns;
 mod point;
 mod transfer;
 
-use gridgraft_kernels::scheme::Centring;
-
 pub use point::value_at;
 pub use transfer::{Target, TransferPlan};
 
@@ -24,12 +22,6 @@ pub struct Source<'a> {
     pub shape: Shape,
     /// Its sign under the mirror of each axis.
     pub signs: [f64; 3],
-}
-
-/// The stored point that the node `index` stands for, and the factor on its value.
-#[inline(always)]
-fn fold(index: isize, centring: Centring, sign: f64) -> (usize, f64) {
-    if index < 0 { (centring.image(index.unsigned_abs()), sign) } else { (index as usize, 1.0) }
 }
 
 #[cfg(test)]

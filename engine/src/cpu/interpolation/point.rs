@@ -3,8 +3,8 @@
 use gridgraft_kernels::interpolation::MAX_NODES;
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
+use super::Source;
 use super::columns::Columns;
-use super::{Source, fold};
 use crate::grid::{Point, USUAL_NODES};
 
 /// The value at `point` of a field with the given signs under the mirrors.
@@ -28,7 +28,7 @@ fn sum<S: Simd, const N: usize>(point: &Point, simd: S, nodes: [usize; 3], sourc
     for vector in 0..columns.len().div_ceil(F64::<S>::LANES) {
         let (column, mut sum) = (vector * F64::<S>::LANES, F64::splat(simd, 0.0));
         for n in 0..nodes[1] {
-            let (j, sign) = fold(along_y.first + n as isize, point.centring, source.signs[1]);
+            let (j, sign) = point.centring.locate(along_y.first + n as isize, source.signs[1]);
             let weight = F64::splat(simd, sign * along_y.weights[n]);
             sum = planes.sum(j * stride + columns.start + column).mul_add(weight, sum);
         }
@@ -36,7 +36,7 @@ fn sum<S: Simd, const N: usize>(point: &Point, simd: S, nodes: [usize; 3], sourc
     }
     let mut value = 0.0;
     for n in 0..nodes[0] {
-        let (i, sign) = fold(along_x.first + n as isize, point.centring, source.signs[0]);
+        let (i, sign) = point.centring.locate(along_x.first + n as isize, source.signs[0]);
         value = sums[i - columns.start].mul_add(sign * along_x.weights[n], value);
     }
     value

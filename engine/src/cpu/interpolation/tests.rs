@@ -1,5 +1,5 @@
 use gridgraft_kernels::interpolation::{Stencil, Transfer};
-use gridgraft_kernels::scheme::{Discretisation, GHOST_WIDTHS};
+use gridgraft_kernels::scheme::{Centring, Discretisation, GHOST_WIDTHS};
 use gridgraft_simd::Isa;
 use proptest::prelude::*;
 
@@ -16,7 +16,7 @@ fn rough_field(shape: Shape) -> Vec<f64> {
 fn plain_sum(source: Source, centring: Centring, stencils: [(isize, &[f64]); 3]) -> f64 {
     let nodes = |axis: usize| {
         (stencils[axis].0..).zip(stencils[axis].1).map(move |(index, weight)| {
-            let (index, sign) = fold(index, centring, source.signs[axis]);
+            let (index, sign) = centring.locate(index, source.signs[axis]);
             (index, sign * weight)
         })
     };

@@ -6,8 +6,8 @@ use gridgraft_kernels::interpolation::{Stencil, Transfer};
 use gridgraft_kernels::scheme::{Discretisation, MAX_GHOST_WIDTH};
 use gridgraft_simd::{F64, Isa, Simd, dispatch};
 
+use super::Source;
 use super::columns::Columns;
-use super::{Source, fold};
 use crate::grid::Segment;
 
 /// The fine points along x and y in a tile. A tile's scratch fits the first-level cache.
@@ -159,7 +159,7 @@ impl TransferPlan {
     ) {
         let vectors = columns.len().min(NODES).div_ceil(F64::<S>::LANES);
         for (row, line) in rows.iter_mut().zip(lines.clone()) {
-            let (j, sign) = fold(line, self.discretisation.centring, source.signs[1]);
+            let (j, sign) = self.discretisation.centring.locate(line, source.signs[1]);
             let (start, sign) = (source.shape.index([columns.start, j, 0]), F64::splat(simd, sign));
             for vector in 0..vectors {
                 let column = vector * F64::<S>::LANES;
@@ -201,7 +201,7 @@ impl TransferPlan {
         for row in rows {
             let stored = *row;
             for (value, node) in row.iter_mut().zip(nodes.clone()) {
-                let (i, sign) = fold(node, self.discretisation.centring, sign);
+                let (i, sign) = self.discretisation.centring.locate(node, sign);
                 *value = sign * stored[i - start];
             }
         }
