@@ -3,8 +3,7 @@
 use std::ffi::c_int;
 
 use gridgraft_engine::cuda::{Address, Device, DeviceBuffer, HostContext, Program, device_count};
-use gridgraft_kernels::Function;
-use gridgraft_kernels::wormhole::{self, Path, Ray};
+use gridgraft_kernels::wormhole::{Path, Ray, functions};
 use gridgraft_runtime::Result;
 
 const NAME: &str = "wormhole";
@@ -20,10 +19,8 @@ struct Trace {
 
 /// The CUDA source.
 pub fn program() -> Program {
-    let functions: String = wormhole::functions().iter().map(Function::cuda).collect();
-    let loops = include_str!("loops.cu");
-    let source = format!("constexpr int THREADS = {THREADS};\n{functions}{loops}");
-    Program { name: NAME.into(), source, options: &["--use_fast_math"] }
+    let program = Program::new(NAME, &[("THREADS", THREADS)], &functions(), include_str!("loops.cu"));
+    Program { options: &["--use_fast_math"], ..program }
 }
 
 /// GPU number `wanted`. If there is none, that of the thread's current context, or else `default`.

@@ -7,6 +7,7 @@ use gridgraft_kernels::wormhole::{Path, Ray};
 use gridgraft_runtime::{Result, ensure, entry, entry_or_exit, profile};
 
 use super::{PLACEMENT, cpu, cuda};
+use crate::abi::numbers::at_least;
 use crate::abi::operands::{self, Output};
 use crate::abi::pointers;
 
@@ -31,7 +32,7 @@ pub unsafe extern "C" fn compute_wh(
     mass: f32,
 ) -> c_int {
     -entry("compute_wh", || {
-        let count = extent("Nx", nx)? * extent("Ny", ny)?;
+        let count = at_least("Nx", nx, 0)? * at_least("Ny", ny, 0)?;
         if count == 0 {
             return Ok(());
         }
@@ -68,7 +69,7 @@ pub unsafe extern "C" fn curk4(
     h: f32,
 ) {
     entry_or_exit("curk4", || {
-        let count = (extent("NA", na)? * extent("NB", nb)?).min(extent("N", n)?);
+        let count = (at_least("NA", na, 0)? * at_least("NB", nb, 0)?).min(at_least("N", n, 0)?);
         if count == 0 {
             return Ok(());
         }
@@ -77,11 +78,6 @@ pub unsafe extern "C" fn curk4(
         // SAFETY: the caller's contract.
         trace_in_place(unsafe { Output::updated("rays", rays, count) }?, count, path)
     });
-}
-
-fn extent(name: &str, value: c_int) -> Result<usize> {
-    ensure!(value >= 0, "{name} is {value}, but cannot be negative");
-    Ok(value as usize)
 }
 
 fn path(steps: u32, throat @ [a, rho, mass]: [f32; 3], h: f32) -> Result<Path> {

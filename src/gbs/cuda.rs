@@ -3,7 +3,6 @@
 use std::ffi::CStr;
 
 use gridgraft_engine::cuda::{Address, Device, Program};
-use gridgraft_kernels::Function;
 use gridgraft_kernels::gradients::{Operator, Sweep, functions};
 use gridgraft_runtime::Result;
 
@@ -35,10 +34,7 @@ struct Parallel {
 
 /// The CUDA source.
 pub fn program() -> Program {
-    let printed: String = functions().iter().map(Function::cuda).collect();
-    let loops = include_str!("loops.cu");
-    let source = format!("constexpr int THREADS = {THREADS}, DEPTH = {DEPTH};\n{printed}{loops}");
-    Program { name: NAME.into(), source, options: &[] }
+    Program::new(NAME, &[("THREADS", THREADS), ("DEPTH", DEPTH)], &functions(), include_str!("loops.cu"))
 }
 
 /// Queues `operator`.

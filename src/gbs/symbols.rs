@@ -8,9 +8,10 @@ use std::ffi::c_int;
 
 use gridgraft_engine::cuda::HostContext;
 use gridgraft_kernels::gradients::Operator;
-use gridgraft_runtime::{Result, ensure, entry_or_exit, error, profile};
+use gridgraft_runtime::{Result, ensure, entry_or_exit, profile};
 
 use super::{PLACEMENT, cpu, cuda};
+use crate::abi::numbers::at_least;
 use crate::abi::operands::{self, Input, Output};
 use crate::abi::pointers::{finite, value};
 
@@ -204,9 +205,7 @@ unsafe fn extents(pointers: [*const c_int; 3]) -> Result<[usize; 3]> {
     let mut extents = [0; 3];
     for (axis, name) in ["nx", "ny", "nz"].into_iter().enumerate() {
         // SAFETY: the caller's contract.
-        let extent = unsafe { value(name, pointers[axis]) }?;
-        extents[axis] =
-            extent.try_into().map_err(|_| error!("{name} is {extent}, but must not be negative"))?;
+        extents[axis] = at_least(name, unsafe { value(name, pointers[axis]) }?, 0)?;
     }
     let bytes = extents.into_iter().fold(size_of::<f64>(), usize::saturating_mul);
     ensure!(

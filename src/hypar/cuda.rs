@@ -1,7 +1,6 @@
 //! HyPar's WENO5 weights on a GPU.
 
 use gridgraft_engine::cuda::{Address, Device, Program};
-use gridgraft_kernels::Function;
 use gridgraft_kernels::weno::{OPTIMAL, Scheme, Sweep, functions};
 use gridgraft_runtime::Result;
 
@@ -24,13 +23,7 @@ struct Weights {
 
 /// The CUDA source.
 pub fn program() -> Program {
-    let printed: String = functions().iter().map(Function::cuda).collect();
-    let loops = include_str!("loops.cu");
-    Program {
-        name: NAME.into(),
-        source: format!("constexpr int THREADS = {THREADS};\n{printed}{loops}"),
-        options: &[],
-    }
+    Program::new(NAME, &[("THREADS", THREADS)], &functions(), include_str!("loops.cu"))
 }
 
 /// Queues the weights of two fields. Each has three left-biased runs, then three right-biased ones.

@@ -3,7 +3,6 @@
 use std::ffi::c_int;
 
 use gridgraft_engine::cuda::{Address, Device, DeviceBuffer, Kernel, Program};
-use gridgraft_kernels::Function;
 use gridgraft_kernels::shallow_water::{COMPONENTS, STAGE_WEIGHTS, functions};
 use gridgraft_runtime::Result;
 
@@ -48,13 +47,10 @@ struct Transpose {
 
 /// The CUDA source.
 pub fn program() -> Program {
-    let functions: String = functions().iter().map(Function::cuda).collect();
-    let sizes = format!("THREADS = {THREADS}, BAND_COLUMNS = {BAND_COLUMNS}, BAND_ROWS = {BAND_ROWS}");
-    let loops = include_str!("loops.cu");
-    let source = format!("constexpr int {sizes};\n{functions}{loops}");
+    let sizes = [("THREADS", THREADS), ("BAND_COLUMNS", BAND_COLUMNS), ("BAND_ROWS", BAND_ROWS)];
     // The compiler may fuse nothing itself, or a face's flux could depend on which band finds it.
     let options = &["--fmad=false", "--ftz=true", "--prec-div=false", "--prec-sqrt=false"];
-    Program { name: NAME.into(), source, options }
+    Program { options, ..Program::new(NAME, &sizes, &functions(), include_str!("loops.cu")) }
 }
 
 /// A problem and its state on a GPU.

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::ptr;
 use std::sync::OnceLock;
 
+use gridgraft_kernels::Function;
+use gridgraft_kernels::system::print::cuda::constants;
 use gridgraft_runtime::{Result, ensure, error, settings, threads};
 use libloading::Library;
 
@@ -23,6 +25,14 @@ pub struct Program {
     pub source: String,
     /// Options for NVRTC, beside the architecture.
     pub options: &'static [&'static str],
+}
+
+impl Program {
+    /// Hand-written `loops`, after the `sizes` and the `functions` that they use.
+    pub fn new(name: &str, sizes: &[(&str, usize)], functions: &[Function], loops: &str) -> Self {
+        let printed: String = functions.iter().map(Function::cuda).collect();
+        Self { name: name.into(), source: constants(sizes) + &printed + loops, options: &[] }
+    }
 }
 
 /// Lists the programs that a host may need on the architecture with this number.

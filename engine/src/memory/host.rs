@@ -37,7 +37,7 @@ impl<T: Pod> HostBuffer<T> {
         const HUGE_PAGE: usize = 2 << 20;
         let Range { start, end } = self.as_ptr_range();
         let (first, last) = (start.addr().next_multiple_of(HUGE_PAGE), end.addr() / HUGE_PAGE * HUGE_PAGE);
-        if first < last && !cfg!(miri) {
+        if first < last {
             // SAFETY: the range is ours, and the advice changes no value.
             unsafe {
                 libc::madvise(start.with_addr(first).cast_mut().cast(), last - first, libc::MADV_HUGEPAGE)

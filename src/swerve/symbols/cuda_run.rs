@@ -6,7 +6,8 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 
 use gridgraft_runtime::{Result, entry_or_exit};
 
-use super::{interval, read, steps};
+use super::{interval, read};
+use crate::abi::numbers::at_least;
 use crate::abi::pointers;
 use crate::swerve::hdf5::Output;
 use crate::swerve::mpi::Communicator;
@@ -56,7 +57,7 @@ macro_rules! cuda_run {
                     // SAFETY: the caller's contract.
                     unsafe {
                         let (state, problem) = read(state, arrays, extents, scalars, burning)?;
-                        Ok((state, problem, steps(nt)?, frames(filename, dprint)?))
+                        Ok((state, problem, at_least("nt", nt, 0)?, frames(filename, dprint)?))
                     }
                 });
                 let (state, problem, steps, frames) = swerve::agree(ranks, arguments)?;

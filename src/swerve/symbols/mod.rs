@@ -8,6 +8,7 @@ use std::ffi::{c_int, c_void};
 
 use gridgraft_runtime::{FloatMode, Result, ensure, entry};
 
+use crate::abi::numbers::at_least;
 use crate::abi::pointers;
 use crate::swerve::{self, Extents, Parameters, Problem, Snapshots};
 
@@ -46,7 +47,7 @@ pub unsafe extern "C" fn gridgraft_shallow_water_run(
     user: *mut c_void,
 ) -> c_int {
     entry("gridgraft_shallow_water_run", || {
-        let (extents, steps) = (Extents::new(nx, ny, nlayers, ng)?, steps(nt)?);
+        let (extents, steps) = (Extents::new(nx, ny, nlayers, ng)?, at_least("nt", nt, 0)?);
         let scalars = [dx, dy, dt, alpha, mu];
         // SAFETY: the caller's contract.
         let (state, problem) =
@@ -61,11 +62,6 @@ pub unsafe extern "C" fn gridgraft_shallow_water_run(
         };
         swerve::run(&problem, state, steps, Some(Snapshots { every: interval(dprint)?, take }), None)
     })
-}
-
-fn steps(nt: c_int) -> Result<usize> {
-    ensure!(nt >= 0, "nt is {nt}, but cannot be negative");
-    Ok(nt as usize)
 }
 
 fn interval(dprint: c_int) -> Result<usize> {
