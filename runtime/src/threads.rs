@@ -59,3 +59,20 @@ pub fn aside<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         thread.join().expect("the guard lets no panic out")
     })
 }
+
+/// Work like that of [`aside`], which goes on beside the host's. Dropping this waits for it.
+pub struct Errand(Option<thread::JoinHandle<Result>>);
+
+impl Errand {
+    /// Starts `work`, whose outcome nobody learns.
+    pub fn start(work: fn() -> Result) -> Result<Self> {
+        let thread = signals::deafened(|| thread::Builder::new().spawn(move || guarded(|| aside(work))));
+        thread.map(|thread| Self(Some(thread))).map_err(|cause| error!("cannot start a thread: {cause}"))
+    }
+}
+
+impl Drop for Errand {
+    fn drop(&mut self) {
+        self.0.take().map(thread::JoinHandle::join);
+    }
+}

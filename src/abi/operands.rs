@@ -11,6 +11,7 @@ use bytemuck::Pod;
 use gridgraft_engine::Placement;
 use gridgraft_engine::cuda::{Address, Device, HostContext, Place, Programs, Scratch};
 use gridgraft_engine::memory::HostBuffer;
+use gridgraft_runtime::pages::{self, Access};
 use gridgraft_runtime::{BackendChoice, Result, ensure, settings, warn};
 use parking_lot::Mutex;
 
@@ -42,7 +43,7 @@ impl<T: Pod> Input<'_, T> {
     /// # Safety
     /// `pointer` is null or valid for `len` values, in memory of any kind, for the operand's lifetime.
     pub unsafe fn new(name: &'static str, pointer: *const T, len: usize) -> Result<Self> {
-        Operand::new(name, pointer.cast_mut(), 0..len, true).map(Self)
+        Operand::new(name, pointer.cast_mut(), 0..len, true, Access::Read).map(Self)
     }
 }
 
@@ -52,7 +53,7 @@ impl<T: Pod> Output<'_, T> {
     /// # Safety
     /// As for [`Input::new`], with `part.end` values, which may be written.
     pub unsafe fn filled(name: &'static str, pointer: *mut T, part: Range<usize>) -> Result<Self> {
-        Operand::new(name, pointer, part, false).map(Self)
+        Operand::new(name, pointer, part, false, Access::Write).map(Self)
     }
 
     /// An array that the work changes in place.
@@ -60,16 +61,23 @@ impl<T: Pod> Output<'_, T> {
     /// # Safety
     /// As for [`Input::new`], with values that may be written.
     pub unsafe fn updated(name: &'static str, pointer: *mut T, len: usize) -> Result<Self> {
-        Operand::new(name, pointer, 0..len, true).map(Self)
+        Operand::new(name, pointer, 0..len, true, Access::Write).map(Self)
     }
 }
 
 impl<T: Pod> Operand<'_, T> {
-    fn new(name: &'static str, pointer: *mut T, part: Range<usize>, is_read: bool) -> Result<Self> {
+    fn new(
+        name: &'static str,
+        pointer: *mut T,
+        part: Range<usize>,
+        is_read: bool,
+        access: Access,
+    ) -> Result<Self> {
         pointers::check(name, pointer)?;
         let fits = part.end.checked_mul(size_of::<T>()).is_some_and(|bytes| isize::try_from(bytes).is_ok());
         ensure!(fits, "{name} would have {} values, which is more than memory can hold", part.end);
         let (start, len) = (pointer.wrapping_add(part.start), part.len());
+        pages::expose(start, len, access)?;
         let place = if len == 0 { Place::Host } else { Place::of(start)? };
         Ok(Self { name, start, len, place, is_read, lifetime: PhantomData })
     }

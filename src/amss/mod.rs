@@ -21,6 +21,8 @@ pub mod scheme;
 mod shell;
 #[cfg(feature = "amss-fortran")]
 mod sphere;
+#[cfg(feature = "amss-fortran")]
+mod start;
 pub mod symbols;
 
 use gridgraft_engine::Placement;

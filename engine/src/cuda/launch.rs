@@ -56,13 +56,26 @@ impl Device {
         if let Some(module) = modules.get(name) {
             return Ok(module);
         }
-        let module = threads::aside(|| {
-            let program = program();
-            // A cached file that the driver refuses is as good as none.
-            let cached = cache::find(&program, self.architecture).and_then(|cubin| self.load(cubin).ok());
-            cached.map_or_else(|| self.load(cache::renew(&program, self.architecture)?), Ok)
-        })?;
+        let module = threads::aside(|| self.obtain(&program()))?;
         Ok(modules.entry(name.to_owned()).or_insert(Box::leak(Box::new(module))))
+    }
+
+    /// Loads programs ahead of their use. Those that the cache lacks are compiled side by side.
+    pub fn load_all(&'static self, programs: &[Program]) -> Result {
+        let outcome = Mutex::new(Ok(()));
+        threads::for_each(programs, |program| match self.obtain(program) {
+            Ok(module) => {
+                _ = self.modules.lock().entry(program.name.clone()).or_insert(Box::leak(Box::new(module)))
+            }
+            Err(error) => *outcome.lock() = Err(error),
+        });
+        outcome.into_inner()
+    }
+
+    fn obtain(&'static self, program: &Program) -> Result<Module> {
+        // A cached file that the driver refuses is as good as none.
+        let cached = cache::find(program, self.architecture).and_then(|cubin| self.load(cubin).ok());
+        cached.map_or_else(|| self.load(cache::renew(program, self.architecture)?), Ok)
     }
 
     fn load(&'static self, cubin: Vec<u8>) -> Result<Module> {

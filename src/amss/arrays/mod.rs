@@ -80,6 +80,7 @@ extern "C" fn before_fork() {
     if fork::is_in_call() {
         return;
     }
+    super::start::finish();
     let mut locked = store();
     if locked.values.has_gpu() {
         let store = &mut *locked;

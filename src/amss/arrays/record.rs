@@ -18,7 +18,7 @@ use gridgraft_runtime::{Result, pages, profile};
 use super::call::{Call, Formula, Operation, Radiation, are_apart};
 use super::store::Store;
 use super::table::{Id, State};
-use crate::amss::{physics, rhs, scheme};
+use crate::amss::{physics, rhs, scheme, start};
 
 /// A block settles in the host's pages once so many right-hand sides in a row have found it touched.
 const BUSY_STAGES: u32 = 8;
@@ -105,6 +105,7 @@ pub fn record_rates(
     if state.iter().all(|&input| pages::offset(input).is_none()) {
         return Ok(false);
     }
+    start::finish();
     let (backend, mut equations) = (rhs::backend()?, physics::equations(Matter::Vacuum, dissipation)?);
     let (inputs, mut store) = (&[state, matter].concat(), super::store());
     store.blown_up.take().map_or(Ok(()), Err)?;

@@ -2,10 +2,8 @@
 
 use gridgraft_engine::cuda::{Address, Device, DeviceBuffer, Probes, Program, Scratch};
 use gridgraft_engine::grid::Array;
-use gridgraft_kernels::Function;
 use gridgraft_kernels::bssn::analysis::{FLUX_FIELDS, functions};
 use gridgraft_kernels::system::Signs;
-use gridgraft_kernels::system::print::cuda::constants;
 use gridgraft_runtime::Result;
 
 use super::Integrand;
@@ -26,9 +24,12 @@ struct Rings {
 
 /// The CUDA source.
 pub fn program() -> Program {
-    let printed: String = functions().iter().map(Function::cuda).collect();
-    let sizes = constants(&[("THREADS", THREADS), ("FLUX_FIELDS", FLUX_FIELDS)]);
-    Program { name: NAME.into(), source: sizes + &printed + include_str!("loops.cu"), options: &[] }
+    Program::new(
+        NAME,
+        &[("THREADS", THREADS), ("FLUX_FIELDS", FLUX_FIELDS)],
+        &functions(),
+        include_str!("loops.cu"),
+    )
 }
 
 /// [`Nodes`] on a GPU.

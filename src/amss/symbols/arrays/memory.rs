@@ -6,7 +6,7 @@ use std::ptr;
 use gridgraft_runtime::pages::{self, Access};
 use gridgraft_runtime::{entry, entry_or_exit};
 
-use crate::amss::arrays;
+use crate::amss::{arrays, start};
 
 /// Zeroed memory for one field of a block, aligned to 64 bytes. If there is none, it prints why and returns NULL.
 ///
@@ -36,4 +36,14 @@ pub extern "C" fn gridgraft_array_expose(address: *const c_void, bytes: usize, w
     let access = if writing == 0 { Access::Read } else { Access::Write };
     pages::offset(address)
         .map_or(0, |_| entry("gridgraft_array_expose", || pages::expose(address.cast::<u8>(), bytes, access)))
+}
+
+/// Says that `compute_rhs_bssn_` is going to be called on such arrays. A GPU is then started, and its kernels are
+/// compiled, while the host goes on. Call it after `MPI_Init` and the first `gridgraft_array_alloc`, or not at all.
+#[unsafe(no_mangle)]
+pub extern "C" fn gridgraft_amss_prepare() {
+    entry("gridgraft_amss_prepare", || {
+        start::begin();
+        Ok(())
+    });
 }
