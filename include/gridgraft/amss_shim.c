@@ -11,6 +11,7 @@ extern "C" {
 #endif
 int gridgraft_amss_configure(int width, int gauge, int vertex);
 int gridgraft_amss_tetrad(int tetrad);
+int gridgraft_amss_scalar_choice(int choice);
 #ifdef __cplusplus
 }
 #endif
@@ -38,5 +39,8 @@ __attribute__((constructor)) static void configure_gridgraft(void) {
   if (gridgraft_amss_configure(ghost_width, GAUGE, vertex) != 0) exit(EXIT_FAILURE);
 #ifdef tetradtype
   if (gridgraft_amss_tetrad(tetradtype) != 0) exit(EXIT_FAILURE);
+#endif
+#ifdef EScalar_CC
+  if (gridgraft_amss_scalar_choice(EScalar_CC) != 0) exit(EXIT_FAILURE);
 #endif
 }

@@ -14,6 +14,9 @@ pub const GAUGES: RangeInclusive<usize> = 0..=7;
 /// The tetrads that Ψ₄ can be measured in.
 pub const TETRADS: RangeInclusive<usize> = 0..=2;
 
+/// The host's choices of scalar field.
+pub const SCALAR_CHOICES: RangeInclusive<usize> = 1..=5;
+
 /// Where the points of a grid lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Centring {

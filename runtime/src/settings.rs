@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme, TETRADS};
+use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, SCALAR_CHOICES, Scheme, TETRADS};
 use gridgraft_simd::Isa;
 
 use super::{Result, cores, launcher};
@@ -15,10 +15,10 @@ const PREFIX: &str = "GRIDGRAFT_";
 
 /// What may follow the prefix: our settings, and those of the CUDA emulator.
 const NAMES: &str = "BACKEND DEVICE THREADS SIMD GHOST_WIDTH GAUGE CENTERING TETRAD CACHE_DIR NVRTC PROFILE \
-                     CHECK EMULATOR_DEVICES EMULATOR_MEMORY_MIB EMULATOR_DRIVER_VERSION";
+                     ESCALAR_CC CHECK EMULATOR_DEVICES EMULATOR_MEMORY_MIB EMULATOR_DRIVER_VERSION";
 
 /// Names that others use, in any letter case: CMake, pkg-config's macros, module files and test suites.
-const NOT_SETTINGS: &str = "DIR ROOT HOME VERSION FORTRAN_MODULE SHIM_DIR CFLAGS LIBS ESCALAR_CC TEST_PANIC";
+const NOT_SETTINGS: &str = "DIR ROOT HOME VERSION FORTRAN_MODULE SHIM_DIR CFLAGS LIBS TEST_PANIC";
 
 const THREADS: RangeInclusive<usize> = 1..=1024;
 
@@ -65,6 +65,8 @@ pub struct Settings {
     pub cache_sources: bool,
     /// The tetrad of Ψ₄.
     pub tetrad: Option<usize>,
+    /// The choice of scalar field.
+    pub scalar_choice: Option<usize>,
     ghost_width: Option<usize>,
     gauge: Option<usize>,
     centring: Option<Centring>,
@@ -113,6 +115,7 @@ impl Settings {
                 .find_map(|name| text(&format!("{name}_EVERY"))?.parse().ok().filter(|&every| every > 0)),
             check: switch("GRIDGRAFT_CHECK")?.unwrap_or(false),
             cache_sources: amss_switch("AMSS_CUDA_EM_CACHE_SOURCES"),
+            scalar_choice: number("GRIDGRAFT_ESCALAR_CC", SCALAR_CHOICES)?,
             tetrad: number("GRIDGRAFT_TETRAD", TETRADS)?,
             ghost_width: number("GRIDGRAFT_GHOST_WIDTH", GHOST_WIDTHS)?,
             gauge: number("GRIDGRAFT_GAUGE", GAUGES)?,

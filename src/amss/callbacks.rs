@@ -3,9 +3,11 @@
 use std::ffi::{c_int, c_void};
 use std::{mem, ptr};
 
+type FiveNumbers = Option<extern "C" fn(&mut f64, &mut f64, &mut f64, &mut f64, &mut f64)>;
+
 unsafe extern "C" {
-    pub safe fn host_scalar_parameters()
-    -> Option<extern "C" fn(&mut f64, &mut f64, &mut f64, &mut f64, &mut f64)>;
+    pub safe fn host_scalar_parameters() -> FiveNumbers;
+    pub safe fn host_z4c_parameters() -> FiveNumbers;
     pub safe fn host_black_holes() -> Option<extern "C" fn(&mut c_int, *mut f64, *mut f64)>;
 }
 

@@ -20,6 +20,8 @@ pub mod scheme;
 #[cfg(feature = "amss-resident")]
 mod shell;
 #[cfg(feature = "amss-fortran")]
+mod shell_patch;
+#[cfg(feature = "amss-fortran")]
 mod sphere;
 #[cfg(feature = "amss-fortran")]
 mod start;
@@ -53,13 +55,37 @@ pub fn programs(scheme: Scheme, architecture: u32) -> Vec<Program> {
         programs.extend(outputs.into_iter().flat_map(of_output));
     }
     #[cfg(feature = "amss-fortran")]
-    {
-        for system in [&*bssn::analysis::PSI4, &*bssn::analysis::MASS] {
-            let of_output =
-                |output| cuda::output_programs(system, output, scheme.discretisation(), architecture);
-            programs.extend(system.outputs.iter().flat_map(of_output));
+    programs.extend(fortran_programs(scheme, architecture));
+    programs
+}
+
+/// Those that only the symbols of the Fortran need.
+#[cfg(feature = "amss-fortran")]
+fn fortran_programs(scheme: Scheme, architecture: u32) -> Vec<Program> {
+    use bssn::Form;
+    use rhs::Model;
+    let (mut programs, grid) = (vec![sphere::program()], scheme.discretisation());
+    for system in bssn::analysis::systems() {
+        programs.extend(
+            system
+                .outputs
+                .iter()
+                .flat_map(|output| cuda::output_programs(system, output, grid, architecture)),
+        );
+    }
+    let maxwell = bssn::system(Matter::Maxwell, scheme.gauge);
+    for (system, kinds) in [
+        (bssn::system_in(Form::Z4c, Matter::Vacuum, scheme.gauge), Model::Z4c.outputs()),
+        (bssn::system_in(Form::Z4c, Matter::Given, scheme.gauge), Model::Z4c.outputs()),
+        (bssn::system_in(Form::TraceFree, Matter::Scalar, 0), Model::Scalar.outputs()),
+        (maxwell, &[Model::Maxwell.outputs(), &Model::Bssn.outputs()[..2]].concat()),
+    ] {
+        let rates = system.rates();
+        let outputs = kinds.iter().map(|kind| kind.map_or(&rates, |kind| kind.of(system)));
+        programs.extend(outputs.flat_map(|output| cuda::output_programs(system, output, grid, architecture)));
+        if !std::ptr::eq(system, maxwell) {
+            programs.extend(cuda::stage_programs(system, grid, architecture));
         }
-        programs.push(sphere::program());
     }
     programs
 }

@@ -3,11 +3,11 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use gridgraft_engine::backend::Equations;
-use gridgraft_kernels::bssn::{self, Matter, Parameter};
+use gridgraft_kernels::bssn::{self, Form, Matter, Parameter};
 use gridgraft_runtime::{Error, Result, ensure, error};
 
-use super::callbacks::{host_black_holes, host_scalar_parameters};
-use super::scheme::scheme;
+use super::callbacks::{host_black_holes, host_scalar_parameters, host_z4c_parameters};
+use super::scheme::{SCALAR_CHOICE, scheme};
 
 static DAMPING: AtomicU64 = AtomicU64::new(2.0_f64.to_bits());
 
@@ -20,15 +20,28 @@ pub fn set_damping(eta: f64) -> Result {
 
 /// BSSN in the host's scheme, with each field's own signs. This may call the host, so hold no lock.
 pub fn equations(matter: Matter, dissipation: f64) -> Result<Equations> {
+    equations_in(Form::Bssn, matter, dissipation)
+}
+
+/// The same in any form. [`Form::TraceFree`] is that of the host's Fortran for the scalar field.
+pub fn equations_in(form: Form, matter: Matter, dissipation: f64) -> Result<Equations> {
     let (scheme, mut parameters) = (scheme()?, vec![0.0; Parameter::COUNT]);
     parameters[Parameter::Damping.index()] = f64::from_bits(DAMPING.load(Relaxed));
-    if matter == Matter::Scalar {
-        parameters[Parameter::Coupling.index()] = scalar_coupling()?;
+    parameters[Parameter::Strength.index()] = 0.75;
+    match (form, matter) {
+        (Form::Bssn, Matter::Scalar) => parameters[Parameter::Coupling.index()] = scalar_coupling()?,
+        // The potential falls as the coupling grows.
+        (Form::TraceFree, _) => {
+            parameters[Parameter::Coupling.index()] = chosen_coupling()?.unwrap_or(f64::INFINITY)
+        }
+        (Form::Z4c, _) => z4c_parameters(&mut parameters)?,
+        _ => {}
     }
-    if scheme.gauge >= 6 {
-        black_holes(&mut parameters).map_err(|error| error.about(format_args!("gauge {}", scheme.gauge)))?;
+    let gauge = if form == Form::TraceFree { 0 } else { scheme.gauge };
+    if gauge >= 6 {
+        black_holes(&mut parameters).map_err(|error| error.about(format_args!("gauge {gauge}")))?;
     }
-    let system = bssn::system(matter, scheme.gauge);
+    let system = bssn::system_in(form, matter, gauge);
     Ok(Equations {
         system,
         discretisation: scheme.discretisation(),
@@ -36,6 +49,29 @@ pub fn equations(matter: Matter, dissipation: f64) -> Result<Equations> {
         parameters,
         signs: system.signs(),
     })
+}
+
+/// The coupling a₂, if the host's choice of scalar field has one.
+pub fn chosen_coupling() -> Result<Option<f64>> {
+    matches!(SCALAR_CHOICE.get()?, 2 | 3).then(scalar_coupling).transpose()
+}
+
+/// Users tune these by editing the host's routine. Without it, they are the ones that it ships with.
+fn z4c_parameters(parameters: &mut [f64]) -> Result {
+    let mut values = [0.02, 0.0, 0.75, parameters[Parameter::Damping.index()]];
+    let [kappa1, kappa2, strength, damping] = &mut values;
+    host_z4c_parameters().inspect(|ask| ask(kappa1, kappa2, &mut 0.0, strength, damping));
+    ensure!(
+        values.iter().all(|value| value.is_finite()),
+        "get_z4cparameters_ gave {values:?}, but each must be finite"
+    );
+    for (parameter, value) in [Parameter::Kappa1, Parameter::Kappa2, Parameter::Strength, Parameter::Damping]
+        .into_iter()
+        .zip(values)
+    {
+        parameters[parameter.index()] = value;
+    }
+    Ok(())
 }
 
 fn scalar_coupling() -> Result<f64> {

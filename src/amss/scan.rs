@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use gridgraft_engine::cpu::read_on;
 use gridgraft_engine::grid::Shape;
-use gridgraft_kernels::bssn::fields::{DRIVER, NAMES};
 use gridgraft_runtime::{Result, ensure, settings, threads};
 use gridgraft_simd::{F64, Simd, dispatch};
 
@@ -24,23 +23,24 @@ pub fn all_zero(arrays: &[&[f64]]) -> bool {
     !found.into_inner()
 }
 
-/// Fails if the sum of the fields is NaN, which is how AMSS-NCKU notices that a run has blown up.
-pub fn refuse_nan(shape: Shape, state: &[&[f64]]) -> Result {
+/// Fails if the sum of these named fields is NaN, which is how AMSS-NCKU notices that a run has blown up.
+pub fn refuse_nan(shape: Shape, fields: &[(&str, &[f64])]) -> Result {
     const WORTH_THREADS: usize = 1 << 13;
-    let (isa, fields) = (settings()?.isa, &state[..DRIVER]);
+    let isa = settings()?.isa;
     let mut sums = vec![0.0; fields.len()];
     let group = if shape.points() < WORTH_THREADS { fields.len() } else { 1 };
     threads::for_each(fields.chunks(group).zip(sums.chunks_mut(group)), |(fields, sums)| {
-        fields.iter().zip(sums).for_each(|(field, sum)| *sum = dispatch!(isa, |simd| total(simd, field)));
+        fields
+            .iter()
+            .zip(sums)
+            .for_each(|((_, field), sum)| *sum = dispatch!(isa, |simd| total(simd, field)));
     });
     let first_nan = || {
         let found = fields
             .iter()
-            .enumerate()
-            .find_map(|(field, values)| Some((field, values.iter().position(|v| !v.is_finite())?)));
-        found.map_or("their sum overflows".into(), |(field, index)| {
-            let (name, point) = (NAMES[field], shape.point(index));
-            format!("{name} is {} at index {point:?}, counted from 0", fields[field][index])
+            .find_map(|&(name, values)| Some((name, values, values.iter().position(|v| !v.is_finite())?)));
+        found.map_or("their sum overflows".into(), |(name, values, index)| {
+            format!("{name} is {} at index {:?}, counted from 0", values[index], shape.point(index))
         })
     };
     ensure!(!sums.iter().sum::<f64>().is_nan(), "the fields have blown up: {}", first_nan());

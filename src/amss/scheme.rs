@@ -1,9 +1,9 @@
-//! The order, gauge, centring and tetrad that the host was built with. No call carries them.
+//! The choices that the host was built with. No call carries them.
 
 use std::sync::OnceLock;
 
 use gridgraft_kernels::scheme::{Centring, Scheme};
-use gridgraft_runtime::{Result, ensure, settings};
+use gridgraft_runtime::{Result, Settings, ensure, settings};
 
 use super::callbacks::is_linked_to_amss;
 
@@ -52,23 +52,43 @@ pub fn configure_scheme(host: Scheme) -> Result {
     Ok(())
 }
 
-static TETRAD: OnceLock<usize> = OnceLock::new();
-
-/// The tetrad of Ψ₄. As with the scheme, AMSS-NCKU itself gets no default.
-pub fn tetrad() -> Result<usize> {
-    let known = TETRAD.get().copied().or(settings()?.tetrad);
-    ensure!(
-        known.is_some() || !is_linked_to_amss(),
-        "this host has not said which tetrad it was built with: compile gridgraft/amss_shim.c again, or set GRIDGRAFT_TETRAD"
-    );
-    Ok(*TETRAD.get_or_init(|| known.unwrap_or(2)))
+/// A further choice of the host's build, which only some symbols depend on.
+pub struct Choice {
+    /// The name of the host's macro, and that of our setting.
+    names: [&'static str; 2],
+    setting: fn(&Settings) -> Option<usize>,
+    value: OnceLock<usize>,
 }
 
-/// Takes the tetrad from the host's own build, on the terms of [`configure_scheme`].
-pub fn configure_tetrad(host: usize) -> Result {
-    let asked = settings()?.tetrad.unwrap_or(host);
-    ensure!(asked == host, "GRIDGRAFT_TETRAD is {asked}, but the host was built with tetradtype {host}");
-    let in_use = *TETRAD.get_or_init(|| host);
-    ensure!(in_use == host, "the host was built with tetradtype {host}, but {in_use} is already in use");
-    Ok(())
+/// The tetrad of the waves' scalars.
+pub static TETRAD: Choice =
+    Choice { names: ["tetradtype", "GRIDGRAFT_TETRAD"], setting: |all| all.tetrad, value: OnceLock::new() };
+
+/// The scalar field. Choices 2 and 3 have a potential.
+pub static SCALAR_CHOICE: Choice = Choice {
+    names: ["EScalar_CC", "GRIDGRAFT_ESCALAR_CC"],
+    setting: |all| all.scalar_choice,
+    value: OnceLock::new(),
+};
+
+impl Choice {
+    /// The default of both is 2. As with the scheme, AMSS-NCKU itself gets none.
+    pub fn get(&self) -> Result<usize> {
+        let ([name, setting], known) =
+            (self.names, self.value.get().copied().or((self.setting)(settings()?)));
+        ensure!(
+            known.is_some() || !is_linked_to_amss(),
+            "this host has not said which {name} it was built with: compile gridgraft/amss_shim.c again, or set {setting}"
+        );
+        Ok(*self.value.get_or_init(|| known.unwrap_or(2)))
+    }
+
+    /// Takes it from the host's own build, on the terms of [`configure_scheme`].
+    pub fn configure(&self, host: usize) -> Result {
+        let ([name, setting], asked) = (self.names, (self.setting)(settings()?).unwrap_or(host));
+        ensure!(asked == host, "{setting} is {asked}, but the host was built with {name} {host}");
+        let in_use = *self.value.get_or_init(|| host);
+        ensure!(in_use == host, "the host was built with {name} {host}, but {in_use} is already in use");
+        Ok(())
+    }
 }

@@ -10,7 +10,7 @@ use gridgraft_runtime::Result;
 use gridgraft_runtime::threads::Errand;
 use parking_lot::Mutex;
 
-use super::scheme::{scheme, tetrad};
+use super::scheme::scheme;
 use super::{rhs, sphere};
 
 static ERRAND: Mutex<Option<Errand>> = Mutex::new(None);
@@ -51,7 +51,7 @@ fn programs(architecture: u32) -> Result<Vec<Program>> {
     let outputs = [
         (system, Diagnostic::Constraints.of(system)),
         (system, Diagnostic::Curvature.of(system)),
-        (&PSI4, &PSI4.outputs[tetrad()?]),
+        (&PSI4, &PSI4.outputs[0]),
         (&MASS, &MASS.outputs[0]),
     ];
     let mut programs = cuda::stage_programs(system, discretisation, architecture);

@@ -1,42 +1,74 @@
-//! What AMSS-NCKU measures far from the holes: Ψ₄, and the ADM mass, momentum and spin.
+//! What AMSS-NCKU measures: the waves' scalars, the f(R) residual, and the ADM mass, momentum and spin.
 //!
-//! The two systems here evolve nothing. Their fields are the first of BSSN's, and each has only outputs.
+//! The systems here evolve nothing. Their fields are the first of BSSN's, and each has only outputs.
 
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
+use super::Parameter;
 use super::fields::{CHI, CURVATURE, GAMMA, LAPSE, METRIC, NAMES, PARITY, TRK};
+use super::geometry::inverse_metric;
+use super::matter::{potential_scale, scalar_residual};
+use super::point::local;
 use crate::pointwise::whole_metric;
 use crate::system::{Field, Output, Point, Slot, Step, System};
 use crate::tensor::{Sym, Vector, delta, dot, epsilon, sum, vector};
 use crate::{Expr, Function, Precision};
 
-/// The real and imaginary parts of Ψ₄, for each of the host's three tetrads.
-///
-/// The sources are the 18 Christoffel symbols and the Ricci tensor. The parameters are the coordinate
-/// that is nearest to 0 on each axis, and then half of each spacing.
-pub static PSI4: LazyLock<System> =
-    LazyLock::new(|| System { sources: 24, parameters: 6, ..measuring("psi4", GAMMA, &TETRADS, 2) });
+/// The real and imaginary parts of Ψ₄. The sources are the 18 Christoffel symbols and the Ricci tensor.
+pub static PSI4: LazyLock<System> = LazyLock::new(|| measuring(GAMMA, 24, &STEPS[..1], 2));
+
+/// The same in the Jordan frame of f(R) gravity. The scalar field is one more source.
+pub static JORDAN_PSI4: LazyLock<System> = LazyLock::new(|| measuring(GAMMA, 25, &STEPS[1..2], 2));
+
+/// The two parts of Maxwell's Φ₁, and of Φ₂. The fields end with the metric, and the sources are E and B.
+pub static PHI: LazyLock<System> = LazyLock::new(|| measuring(CURVATURE, 6, &STEPS[2..4], 2));
 
 /// The vector whose flux through a sphere is the ADM mass.
-pub static MASS: LazyLock<System> = LazyLock::new(|| measuring("mass", LAPSE, &[MASS_DENSITY], 3));
+pub static MASS: LazyLock<System> = LazyLock::new(|| measuring(LAPSE, 0, &STEPS[4..5], 3));
 
-pub(super) const TETRADS: [Step; 3] = [
-    Step { name: "psi4_tetrad0", record: |p| psi4(p, [RADIAL, AZIMUTHAL, POLAR], false) },
-    Step { name: "psi4_tetrad1", record: |p| psi4(p, [POLAR, AZIMUTHAL, RADIAL], false) },
-    Step { name: "psi4_tetrad2", record: |p| psi4(p, [RADIAL, AZIMUTHAL, POLAR], true) },
+/// The f(R) residual. The sources are the Ricci tensor, ρ, Sᵢⱼ and the scalar field, and it reads [`Parameter::Coupling`].
+pub static RESIDUAL: LazyLock<System> = LazyLock::new(|| measuring(GAMMA, 14, &STEPS[5..], 1));
+
+/// Every one of them.
+pub fn systems() -> [&'static System; 5] {
+    [&PSI4, &JORDAN_PSI4, &PHI, &MASS, &RESIDUAL]
+}
+
+pub(super) const STEPS: [Step; 6] = [
+    Step { name: "psi4", record: |p| give(p, psi4) },
+    Step { name: "jordan_psi4", record: |p| give(p, jordan_psi4) },
+    Step { name: "phi1", record: |p| give(p, phi1) },
+    Step { name: "phi2", record: |p| give(p, phi2) },
+    Step { name: "mass_density", record: |p| give(p, mass_density) },
+    Step { name: "scalar_residual", record: |p| give(p, residual) },
 ];
-pub(super) const MASS_DENSITY: Step = Step { name: "mass_density", record: mass_density };
 
-const RADIAL: usize = 0;
-const AZIMUTHAL: usize = 1;
-const POLAR: usize = 2;
+/// The parameters of the waves' scalars: the coordinate that is nearest to 0 on each axis, half of each
+/// spacing, and the number of the host's tetrad.
+pub fn tetrad_parameters(nearest: [f64; 3], spacing: [f64; 3], tetrad: usize) -> Vec<f64> {
+    let mut parameters = [&nearest[..], &spacing.map(|spacing| 0.5 * spacing), &[tetrad as f64]].concat();
+    parameters.resize(Parameter::COUNT, 0.0);
+    parameters
+}
 
-fn measuring(name: &str, fields: usize, steps: &[Step], results: usize) -> System {
-    let slots = Vec::from_iter((0..results).map(Slot::Local));
+/// `yes` in the tetrad of this number, and `no` in the others.
+fn in_tetrad<const N: usize>(p: &Point, number: f64, yes: [Expr; N], no: [Expr; N]) -> [Expr; N] {
+    std::array::from_fn(|n| (p.get(Slot::Parameter(6)) - number).abs().below(0.5).select(yes[n], no[n]))
+}
+
+fn give<const N: usize>(p: &mut Point, results: fn(&mut Point) -> [Expr; N]) {
+    let results = results(p);
+    p.set(local::diagnostic, 0, results);
+}
+
+fn measuring(fields: usize, sources: usize, steps: &[Step], results: usize) -> System {
+    let slots = Vec::from_iter((0..results).map(local::diagnostic));
     let output = |&step: &Step| Output { name: step.name.into(), steps: vec![step], slots: slots.clone() };
     System {
-        name: name.into(),
+        name: steps[0].name.into(),
+        sources,
+        parameters: Parameter::COUNT,
         fields: (0..fields).map(|n| Field::new(NAMES[n], PARITY[n])).collect(),
         outputs: steps.iter().map(output).collect(),
         ..System::default()
@@ -56,23 +88,28 @@ fn directions(p: &Point) -> [Vector; 3] {
     [radial, [-y, x, 0.0.into()], [x * z, y * z, -x * x - y * y]]
 }
 
-/// The directions are made orthonormal in this `order`. The radial one may first have its index raised.
-fn psi4(p: &mut Point, order: [usize; 3], is_raised: bool) {
-    let (chi, k, g_dd, a_dd) = (p.chi(), p.tr_k(), p.g_dd(), p.a_dd());
-    let (g_uu, over_chi, mut triad) = (g_dd.inverse(), 1.0 / chi, directions(p));
-    if is_raised {
-        triad[RADIAL] = g_uu.dot(triad[RADIAL]);
-    }
+/// Those directions, made orthonormal. Tetrad 1 starts from θ and the others from r, whose index tetrad 2 first raises.
+fn triad(p: &Point) -> [Vector; 3] {
+    let (g_dd, over_chi, [radial, azimuthal, polar]) = (p.g_dd(), 1.0 / p.chi(), directions(p));
+    let in_order = |[first, second, third]: [Vector; 3]| {
+        [in_tetrad(p, 1.0, third, first), second, in_tetrad(p, 1.0, first, third)]
+    };
+    let mut triad = in_order([in_tetrad(p, 2.0, g_dd.inverse().dot(radial), radial), azimuthal, polar]);
     let product = |a: Vector, b: Vector| dot(g_dd.dot(a), b) * over_chi;
-    for (place, &n) in order.iter().enumerate() {
-        for &earlier in &order[..place] {
+    for n in 0..3 {
+        for earlier in 0..n {
             let overlap = product(triad[earlier], triad[n]);
             triad[n] = vector(|i| triad[n][i] - overlap * triad[earlier][i]);
         }
         let scale = 1.0 / product(triad[n], triad[n]).sqrt();
         triad[n] = triad[n].map(|component| scale * component);
     }
-    let [radial, azimuthal, polar] = triad;
+    in_order(triad)
+}
+
+fn psi4(p: &mut Point) -> [Expr; 2] {
+    let (k, g_dd, a_dd, [radial, azimuthal, polar]) = (p.tr_k(), p.g_dd(), p.a_dd(), triad(p));
+    let (g_uu, over_chi) = (g_dd.inverse(), 1.0 / p.chi());
 
     // χ Kᵢⱼ, and χ times its covariant derivative along the last index.
     let (gamma_udd, ricci_dd) = (p.symbols(Slot::Source), p.sym(Slot::Source, 18));
@@ -90,13 +127,48 @@ fn psi4(p: &mut Point, order: [usize; 3], is_raised: bool) {
     });
     let along = |a: Vector, b: Vector| dot(wave_dd.dot(a), b);
     let real = 0.5 * (along(polar, polar) - along(azimuthal, azimuthal));
-    p.set(Slot::Local, 0, [real, -along(azimuthal, polar)]);
+    [real, -along(azimuthal, polar)]
 }
 
-fn mass_density(p: &mut Point) {
+fn jordan_psi4(p: &mut Point) -> [Expr; 2] {
+    psi4(p).map(|part| part * (-potential_scale() * p.get(Slot::Source(24))).exp())
+}
+
+/// E with its index lowered as the host does it, by χ gᵢⱼ, and B times √γ.
+fn maxwell_fields(p: &Point) -> [Vector; 2] {
+    let (chi, electric, magnetic) =
+        (p.chi(), p.g_dd().dot(p.vector(Slot::Source, 0)), p.vector(Slot::Source, 3));
+    [electric.map(|part| part * chi), magnetic.map(|part| part * (1.0 / (chi * chi.sqrt())))]
+}
+
+fn phi1(p: &mut Point) -> [Expr; 2] {
+    let ([electric, magnetic], [radial, azimuthal, polar]) = (maxwell_fields(p), triad(p));
+    [0.5 * dot(electric, radial), 0.5 * dot(magnetic, epsilon(|j, k| azimuthal[j] * polar[k]))]
+}
+
+fn phi2(p: &mut Point) -> [Expr; 2] {
+    let ([electric, magnetic], [radial, azimuthal, polar]) = (maxwell_fields(p), triad(p));
+    let turned = epsilon(|j, k| radial[j] * magnetic[k]);
+    let [along_phi, along_theta] =
+        [azimuthal, polar].map(|axis| 0.5 * sum(|i| (electric[i] - turned[i]) * axis[i]));
+    in_tetrad(p, 1.0, [along_theta, -along_phi], [along_phi, along_theta])
+}
+
+fn residual(p: &mut Point) -> [Expr; 1] {
+    inverse_metric(p);
+    p.set(local::ricci, 0, p.sym(Slot::Source, 0).0);
+    p.set(
+        local::stress,
+        0,
+        [p.get(Slot::Source(6))].into_iter().chain([0.0.into(); 3]).chain(p.sym(Slot::Source, 7).0),
+    );
+    [scalar_residual(p, p.get(Slot::Source(13)), 1.0)]
+}
+
+fn mass_density(p: &mut Point) -> Vector {
     let (chi, gamma_u) = (p.chi(), p.vector(Slot::Value, GAMMA));
     let (d_chi_u, scale) = (p.g_dd().inverse().dot(p.d(CHI)), 0.25 / (chi * chi.sqrt().sqrt()));
-    p.set(Slot::Local, 0, vector(|i| (gamma_u[i] / 8.0 + scale * d_chi_u[i]) / (2.0 * PI)));
+    vector(|i| (gamma_u[i] / 8.0 + scale * d_chi_u[i]) / (2.0 * PI))
 }
 
 /// The fields that [`adm_flux`] takes: the three outputs of [`MASS`], χ, K, the metric and A.

@@ -1,18 +1,24 @@
-//! The BSSN evolution equations, with χ as the conformal factor. The notation is that of `geometry`.
+//! The BSSN and Z4c evolution equations, with χ as the conformal factor. The notation is that of `geometry`.
 //!
 //! Advection and dissipation are left out: the back ends add them to every field alike.
 
 use std::f64::consts::PI;
 
-use super::fields::{CHI, CURVATURE, GAMMA, LAPSE, METRIC, SHIFT, TRK};
+use super::Parameter;
+use super::fields::{CHI, CURVATURE, Form, GAMMA, LAPSE, METRIC, SHIFT, THETA, TRK};
 use super::geometry::{half_log_gradient, hessian};
 use super::point::{Stress, local};
 use crate::Expr;
 use crate::system::{Point, Slot};
 use crate::tensor::{Matrix, Sym, Vector, dot, sum, vector};
 
-pub(super) fn evolution(p: &mut Point) {
-    let (chi, alpha, k, g_dd, a_dd) = (p.chi(), p.alpha(), p.tr_k(), p.g_dd(), p.a_dd());
+pub(super) fn evolution(p: &mut Point, form: Form) {
+    let (theta, d_theta) = if form == Form::Z4c {
+        (p.get(Slot::Value(THETA)), p.d(THETA))
+    } else {
+        (0.0.into(), [0.0.into(); 3])
+    };
+    let (chi, alpha, k, g_dd, a_dd) = (p.chi(), p.alpha(), p.tr_k() + 2.0 * theta, p.g_dd(), p.a_dd());
     let (g_uu, ricci_dd, Stress { rho, s_dd, .. }) = (p.g_uu(), p.sym(local::ricci, 0), p.stress());
     let (aa_dd, a_squared) = squares_of_a(p);
     let ddalpha_dd = hessian(p, LAPSE, p.symbols(local::christoffel));
@@ -25,8 +31,10 @@ pub(super) fn evolution(p: &mut Point) {
 
     let k_rate = alpha * (k * k / 3.0 + a_squared + 4.0 * PI * (rho + s)) - laplace_alpha;
 
-    // The trace is taken out through the Hamiltonian constraint, and not as the trace of Rᵢⱼ.
-    let trace = laplace_alpha + alpha * (2.0 / 3.0 * (k * k) - a_squared - 16.0 * PI * rho + 8.0 * PI * s);
+    // Where the Hamiltonian constraint holds, the Ricci scalar is minus this.
+    let (extrinsic, ricci) =
+        (2.0 / 3.0 * (k * k) - a_squared - 16.0 * PI * rho, chi * g_uu.contract(ricci_dd));
+    let trace = laplace_alpha + alpha * (if form == Form::Bssn { extrinsic } else { -ricci } + 8.0 * PI * s);
     let a_rate = Sym::new(|i, j| {
         chi * (alpha * (ricci_dd[(i, j)] - 8.0 * PI * s_dd[(i, j)]) - ddalpha_dd[(i, j)])
             + g_dd[(i, j)] * (trace / 3.0)
@@ -34,17 +42,33 @@ pub(super) fn evolution(p: &mut Point) {
             + lie(p, a_dd, i, j)
     });
 
-    let gamma_rate = gamma_rate(p);
+    let gamma_rate = gamma_rate(p, d_theta);
     p.set(Slot::Rate, CHI, [chi_rate]);
     p.set(Slot::Rate, METRIC, g_rate.0);
     p.set(Slot::Rate, GAMMA, gamma_rate);
     p.set(Slot::Rate, TRK, [k_rate]);
     p.set(Slot::Rate, CURVATURE, a_rate.0);
+    if form == Form::Z4c {
+        p.set(Slot::Rate, THETA, [0.5 * alpha * (ricci + extrinsic)]);
+    }
 }
 
-/// ∂ₜGⁱ = −2Aⁱʲ∂ⱼα + 2α (CⁱⱼₖAʲᵏ − 3Aⁱʲ∂ⱼχ / 2χ − gⁱʲ (⅔∂ⱼK + 8πSⱼ))
+/// Adds Z4c's damping of Θ and of Gⁱ − Cⁱ. It comes after the gauge, since the shift's driver does not see it.
+pub(super) fn damping(p: &mut Point) {
+    let (strength, kappa2) = (p.alpha() * p.parameter(Parameter::Kappa1), p.parameter(Parameter::Kappa2));
+    let (theta, gamma_u, c_udd) =
+        (p.get(Slot::Value(THETA)), p.vector(Slot::Value, GAMMA), p.symbols(local::conformal));
+    let gamma_rate = vector(|i| {
+        p.get(Slot::Rate(GAMMA + i)) - 2.0 * strength * (gamma_u[i] - p.g_uu().contract(c_udd[i]))
+    });
+    p.set(Slot::Rate, GAMMA, gamma_rate);
+    p.set(Slot::Rate, TRK, [p.get(Slot::Rate(TRK)) + strength * (1.0 - kappa2) * theta]);
+    p.set(Slot::Rate, THETA, [p.get(Slot::Rate(THETA)) - strength * (2.0 + kappa2) * theta]);
+}
+
+/// ∂ₜGⁱ = −2Aⁱʲ∂ⱼα + 2α (CⁱⱼₖAʲᵏ − 3Aⁱʲ∂ⱼχ / 2χ − gⁱʲ (⅔∂ⱼK + ⅓∂ⱼΘ + 8πSⱼ))
 ///        + ⅔Cⁱ∂ₖβᵏ − Cʲ∂ⱼβⁱ + ⅓gⁱʲ∂ⱼ∂ₖβᵏ + gʲᵏ∂ⱼ∂ₖβⁱ
-fn gamma_rate(p: &Point) -> Vector {
+fn gamma_rate(p: &Point, d_theta: Vector) -> Vector {
     let (alpha, g_uu, c_udd, s_d) = (p.alpha(), p.g_uu(), p.symbols(local::conformal), p.stress().s_d);
     let (d_alpha, d_k, w_d, dbeta_du) = (p.d(LAPSE), p.d(TRK), half_log_gradient(p), p.d_vector(SHIFT));
     let ddbeta_udd = vector(|i| p.dd(SHIFT + i));
@@ -53,7 +77,7 @@ fn gamma_rate(p: &Point) -> Vector {
     let c_u = vector(|i| g_uu.contract(c_udd[i]));
 
     let gradients_u = a_uu.dot(vector(|j| d_alpha[j] + 3.0 * alpha * w_d[j]));
-    let momentum_u = g_uu.dot(vector(|j| 2.0 / 3.0 * d_k[j] + 8.0 * PI * s_d[j]));
+    let momentum_u = g_uu.dot(vector(|j| 2.0 / 3.0 * d_k[j] + 1.0 / 3.0 * d_theta[j] + 8.0 * PI * s_d[j]));
     let grad_div_beta_u = g_uu.dot(vector(|j| sum(|k| ddbeta_udd[k][(j, k)])));
     vector(|i| {
         2.0 * (alpha * (a_uu.contract(c_udd[i]) - momentum_u[i]) - gradients_u[i])

@@ -22,6 +22,8 @@ pub const SHIFT: usize = 18;
 pub const DRIVER: usize = 21;
 /// The number of fields of the geometry. A matter model's own fields follow them.
 pub const GEOMETRY: usize = 24;
+/// Z4c's Θ, which follows the geometry as a matter model's fields do.
+pub const THETA: usize = GEOMETRY;
 /// The most fields that a state can have.
 pub const MAX_FIELDS: usize = 32;
 
@@ -30,6 +32,17 @@ pub const NAMES: [&str; GEOMETRY] = [
     "chi", "trK", "gxx", "gxy", "gxz", "gyy", "gyz", "gzz", "Axx", "Axy", "Axz", "Ayy", "Ayz", "Azz", "Gamx",
     "Gamy", "Gamz", "lapse", "betax", "betay", "betaz", "Bx", "By", "Bz",
 ];
+
+/// How Einstein's equations are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// BSSN, with the trace of A's rate taken out through the Hamiltonian constraint.
+    Bssn,
+    /// BSSN, with that trace itself taken out.
+    TraceFree,
+    /// Bernuzzi and Hilditch's Z4c. The field `trK` holds K − 2Θ, and the matter has no fields of its own.
+    Z4c,
+}
 
 /// What the geometry is coupled to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -14,7 +14,7 @@ pub(super) fn has_driver(gauge: usize) -> bool {
 pub(super) fn gauge(p: &mut Point, gauge: usize) {
     let [gamma, beta, b] = [GAMMA, SHIFT, DRIVER].map(|first| p.vector(Slot::Value, first));
     let (gamma_rate, eta) = (p.vector(Slot::Rate, GAMMA), damping(p, gauge));
-    let strength = if gauge == 1 { 1.0 } else { 0.75 };
+    let strength = if gauge == 1 { 1.0.into() } else { p.parameter(Parameter::Strength) };
     let (beta_rate, b_rate) = if has_driver(gauge) {
         (vector(|i| strength * b[i]), vector(|i| gamma_rate[i] - eta * b[i]))
     } else {

@@ -32,6 +32,11 @@ pub(super) fn geometry(p: &mut Point) {
     p.set(local::ricci, 0, Sym::new(|i, j| conformal[(i, j)] + from_chi[(i, j)]).0);
 }
 
+/// All that the matter needs of [`geometry`].
+pub(super) fn inverse_metric(p: &mut Point) {
+    p.set(local::inverse, 0, p.g_dd().inverse().0);
+}
+
 /// ∂ᵢχ / 2χ.
 pub(super) fn half_log_gradient(p: &Point) -> Vector {
     p.d(CHI).map(|d_chi| d_chi * (0.5 * (1.0 / p.chi())))

@@ -30,7 +30,7 @@ const PHI: usize = GEOMETRY;
 const PHI_MOMENTUM: usize = GEOMETRY + 1;
 
 /// The exponent's scale in the potential of f(R) = R + a₂R², in the Einstein frame: 4 √(π/3).
-fn potential_scale() -> f64 {
+pub(super) fn potential_scale() -> f64 {
     4.0 * (PI / 3.0).sqrt()
 }
 
@@ -58,12 +58,16 @@ fn scalar_field(p: &mut Point) -> Stress {
     }
 }
 
-/// φ − ln(1 + 2a₂R) / s, with the curvature scalar R as the constraints and the matter give it.
-pub(super) fn scalar_constraint(p: &mut Point) {
+/// φ − ln(1 + 2a₂R) / s. The curvature scalar R is as the constraints give it, with `sign` on the matter's part.
+pub(super) fn scalar_residual(p: &Point, phi: Expr, sign: f64) -> Expr {
     let Stress { rho, s_dd, .. } = p.stress();
-    let curvature = -vacuum_hamiltonian(p) - 8.0 * PI * (3.0 * rho - p.chi() * p.g_uu().contract(s_dd));
-    let expected = (1.0 + 2.0 * p.parameter(Parameter::Coupling) * curvature).ln() / potential_scale();
-    p.set(local::diagnostic, 7, [p.get(Slot::Value(PHI)) - expected]);
+    let curvature = sign * 8.0 * PI * (3.0 * rho - p.chi() * p.g_uu().contract(s_dd)) - vacuum_hamiltonian(p);
+    phi - (1.0 + 2.0 * p.parameter(Parameter::Coupling) * curvature).ln() / potential_scale()
+}
+
+/// That residual as the resident interface defines it.
+pub(super) fn scalar_constraint(p: &mut Point) {
+    p.set(local::diagnostic, 7, [scalar_residual(p, p.get(Slot::Value(PHI)), -1.0)]);
 }
 
 const ELECTRIC_CLEANER: usize = GEOMETRY;

@@ -1,4 +1,4 @@
-//! Einstein's equations in the BSSN form.
+//! Einstein's equations in the BSSN and Z4c forms.
 
 pub mod analysis;
 mod constraints;
@@ -12,16 +12,17 @@ pub mod weyl;
 
 use std::sync::OnceLock;
 
-pub use fields::Matter;
+pub use fields::{Form, Matter};
 pub use point::Parameter;
 
-use self::fields::{CHI, CURVATURE, DRIVER, GEOMETRY, METRIC};
+use self::fields::{CHI, CURVATURE, DRIVER, GEOMETRY, METRIC, THETA};
 use self::point::local;
 use crate::scheme::GAUGES;
-use crate::system::{Field, Output, Step, System};
+use crate::system::{Field, Output, Slot, Step, System};
 
 /// The inverse metric, the Christoffel symbols and the Ricci tensor.
 const CURVE: Step = Step { name: "geometry", record: geometry::geometry };
+const INVERT: Step = Step { name: "inverse_metric", record: geometry::inverse_metric };
 /// For each of [`Matter::ALL`], the stress-energy tensor and the rates of the model's own fields.
 const MATTER: [Step; 4] = [
     Step { name: "vacuum", record: |p| matter::matter(p, Matter::Vacuum) },
@@ -29,8 +30,13 @@ const MATTER: [Step; 4] = [
     Step { name: "scalar_field", record: |p| matter::matter(p, Matter::Scalar) },
     Step { name: "maxwell_field", record: |p| matter::matter(p, Matter::Maxwell) },
 ];
-/// The rates of χ, K, the metric, A and Γ.
-const EVOLVE: Step = Step { name: "bssn_evolution", record: evolution::evolution };
+/// For each [`Form`], the rates of χ, K, the metric, A and Γ.
+const EVOLVE: [Step; 3] = [
+    Step { name: "bssn_evolution", record: |p| evolution::evolution(p, Form::Bssn) },
+    Step { name: "trace_free_evolution", record: |p| evolution::evolution(p, Form::TraceFree) },
+    Step { name: "z4c_evolution", record: |p| evolution::evolution(p, Form::Z4c) },
+];
+const DAMP: Step = Step { name: "z4c_damping", record: evolution::damping };
 /// For each of [`GAUGES`], the rates of the lapse, the shift and B.
 const GAUGE: [Step; 8] = {
     macro_rules! gauges {
@@ -44,8 +50,14 @@ const WEYL: Step = Step { name: "weyl", record: weyl::weyl };
 
 /// Every step.
 pub fn steps() -> Vec<Step> {
-    let lone = [CURVE, EVOLVE, CONSTRAIN, CONSTRAIN_SCALAR, WEYL, analysis::MASS_DENSITY];
-    [&lone[..], &MATTER, &GAUGE, &analysis::TETRADS].concat()
+    [
+        &[CURVE, INVERT, DAMP, CONSTRAIN, CONSTRAIN_SCALAR, WEYL][..],
+        &EVOLVE,
+        &MATTER,
+        &GAUGE,
+        &analysis::STEPS,
+    ]
+    .concat()
 }
 
 /// The outputs of each BSSN system, in their order there.
@@ -53,10 +65,14 @@ pub fn steps() -> Vec<Step> {
 pub enum Diagnostic {
     /// The 18 Christoffel symbols, and the 6 components of the Ricci tensor.
     Curvature,
-    /// The Hamiltonian constraint, three of momentum and three of Γ. The scalar field has an eighth.
+    /// The Hamiltonian constraint, three of momentum and three of Γ. [`Form::Bssn`] with the scalar field has an eighth.
     Constraints,
     /// The [`weyl::WEYL_FIELDS`] that Ψ₄ is made from.
     Weyl,
+    /// ρ, Sᵢ and Sᵢⱼ.
+    Stress,
+    /// The rates of the matter's own fields.
+    MatterRates,
 }
 
 impl Diagnostic {
@@ -66,21 +82,35 @@ impl Diagnostic {
     }
 }
 
-/// The equations with this matter, in the gauge of this number.
+/// BSSN with this matter, in the gauge of this number.
 pub fn system(matter: Matter, gauge: usize) -> &'static System {
-    static SYSTEMS: [[OnceLock<System>; *GAUGES.end() + 1]; MATTER.len()] =
-        [const { [const { OnceLock::new() }; _] }; _];
-    SYSTEMS[matter as usize][gauge].get_or_init(|| describe(matter, gauge))
+    system_in(Form::Bssn, matter, gauge)
 }
 
-fn describe(matter: Matter, gauge: usize) -> System {
-    let (model, stress) = (format!("bssn-{matter:?}").to_lowercase(), MATTER[matter as usize]);
+/// The same in any form.
+pub fn system_in(form: Form, matter: Matter, gauge: usize) -> &'static System {
+    static SYSTEMS: [[[OnceLock<System>; *GAUGES.end() + 1]; MATTER.len()]; EVOLVE.len()] =
+        [const { [const { [const { OnceLock::new() }; _] }; _] }; _];
+    SYSTEMS[form as usize][matter as usize][gauge].get_or_init(|| describe(form, matter, gauge))
+}
+
+fn describe(form: Form, matter: Matter, gauge: usize) -> System {
+    let (model, stress) = (format!("{form:?}-{matter:?}").to_lowercase(), MATTER[matter as usize]);
     let field = |n: usize| Field {
-        transported: gauge::has_driver(gauge) || !(DRIVER..GEOMETRY).contains(&n),
+        transported: form == Form::Z4c || gauge::has_driver(gauge) || !(DRIVER..GEOMETRY).contains(&n),
         floored: n == CHI,
         in_registers: (METRIC..CURVATURE).contains(&n),
         ..Field::new(matter.name(n), matter.parity()[n])
     };
+    let mut fields = Vec::from_iter((0..matter.fields()).map(field));
+    let mut steps = vec![CURVE, stress, EVOLVE[form as usize], GAUGE[gauge]];
+    if form == Form::Z4c {
+        assert_eq!(fields.len(), THETA, "Θ has the place of the matter's first field");
+        fields.push(Field::new("Theta", [1.0; 3]));
+        steps.push(DAMP);
+    }
+    let of_matter =
+        |name: &str, slots| Output { name: format!("{model}-{name}"), steps: vec![INVERT, stress], slots };
     let output = |name: &str, steps: &[Step], count: usize| Output {
         name: format!("{model}-{name}"),
         steps: [&[CURVE, stress], steps].concat(),
@@ -88,21 +118,23 @@ fn describe(matter: Matter, gauge: usize) -> System {
     };
     let ricci = Vec::from_iter((0..6).map(local::ricci));
     let curvature = (0..18).map(local::christoffel).chain(ricci.clone()).collect();
-    let constraints = match matter {
-        Matter::Scalar => output("constraints", &[CONSTRAIN, CONSTRAIN_SCALAR], 8),
+    let constraints = match (form, matter) {
+        (Form::Bssn, Matter::Scalar) => output("constraints", &[CONSTRAIN, CONSTRAIN_SCALAR], 8),
         _ => output("constraints", &[CONSTRAIN], 7),
     };
     System {
         name: format!("{model}-gauge{gauge}"),
-        fields: (0..matter.fields()).map(field).collect(),
+        fields,
         sources: matter.sources(),
         parameters: Parameter::COUNT,
-        steps: vec![CURVE, stress, EVOLVE, GAUGE[gauge]],
+        steps,
         velocity: Some(fields::SHIFT),
         outputs: vec![
             Output { name: format!("{model}-curvature"), steps: vec![CURVE], slots: curvature },
             constraints,
             output("weyl", &[WEYL], weyl::WEYL_FIELDS),
+            of_matter("stress", (0..10).map(local::stress).collect()),
+            of_matter("own-rates", (GEOMETRY..matter.fields()).map(Slot::Rate).collect()),
         ],
         costliest: ricci,
     }

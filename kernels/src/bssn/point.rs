@@ -16,11 +16,17 @@ pub enum Parameter {
     Mass(usize),
     /// One of two black holes, and one of its coordinates.
     Centre(usize, usize),
+    /// The factor by which the shift follows its driver.
+    Strength,
+    /// Z4c's damping κ₁.
+    Kappa1,
+    /// Z4c's κ₂.
+    Kappa2,
 }
 
 impl Parameter {
     /// The number of parameters.
-    pub const COUNT: usize = 10;
+    pub const COUNT: usize = 13;
 
     /// Its place in a list of all parameters.
     pub const fn index(self) -> usize {
@@ -29,6 +35,9 @@ impl Parameter {
             Self::Coupling => 1,
             Self::Mass(hole) => 2 + hole,
             Self::Centre(hole, axis) => 4 + 3 * hole + axis,
+            Self::Strength => 10,
+            Self::Kappa1 => 11,
+            Self::Kappa2 => 12,
         }
     }
 }

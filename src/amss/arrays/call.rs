@@ -54,6 +54,8 @@ pub enum Operation {
         block: Id,
         /// The block's shape.
         shape: Shape,
+        /// The name of each field.
+        names: Vec<&'static str>,
     },
     /// Reads a state, its sources and the start, and overwrites the result. Before that comes the running sum,
     /// which is overwritten at the first stage, and changed later.

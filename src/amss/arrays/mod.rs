@@ -8,6 +8,7 @@ mod call;
 mod excerpt;
 mod fuse;
 mod operand;
+mod rates;
 mod record;
 mod replay;
 mod run;
@@ -27,7 +28,8 @@ use gridgraft_runtime::{Result, entry, fork, threads};
 pub use self::call::{Formula, Operation, Radiation};
 pub use self::excerpt::value_in_backend;
 pub use self::operand::{HostArray, is_held, read};
-pub use self::record::{record, record_output, record_rates};
+pub use self::rates::record_rates;
+pub use self::record::{record, record_output};
 use self::store::Store;
 pub use self::transfer::{End, Move, transfer};
 

@@ -17,7 +17,8 @@ use super::batch::batches;
 use super::call::{Call, Operation};
 use super::excerpt::Excerpt;
 use super::fuse::fuse;
-use super::record::History;
+use super::rates::History;
+use super::record::Outputs;
 use super::run::run;
 use super::table::{Id, State, Table};
 use super::values::{Values, within};
@@ -26,12 +27,19 @@ use crate::amss::scan::{all_zero, refuse_nan};
 /// So many calls run without waiting for a reader. That bounds the queue's memory.
 const MOST_CALLS: usize = 1 << 13;
 
+struct Watched {
+    shape: Shape,
+    names: Vec<&'static str>,
+    state: Vec<Arc<Buffer>>,
+}
+
 /// All that the library knows of its arrays. A call that waits uses no array in the state `Hosts`.
 #[derive(Default)]
 pub struct Store {
     pub table: Table,
     pub values: Values,
     pub history: History,
+    pub outputs: Outputs,
     pub excerpts: BTreeMap<Id, Excerpt>,
     queue: Vec<Call>,
     /// Calls from before those of the queue. Some are left here only after a failure.
@@ -39,7 +47,7 @@ pub struct Store {
     /// Arrays that the host has freed, and that calls may still use.
     freed: Vec<Id>,
     /// The latest state that each block's right-hand side has had since the last wait.
-    watched: BTreeMap<Id, (Shape, Vec<Arc<Buffer>>)>,
+    watched: BTreeMap<Id, Watched>,
     /// The NaN that the next right-hand side reports.
     pub blown_up: Option<Error>,
 }
@@ -56,7 +64,8 @@ impl Store {
             || error!("array is {array:p}, which is not from gridgraft_array_alloc, or has been freed");
         let id = self.table.at(array).ok_or_else(unknown)?;
         self.table.remove(id)?;
-        self.history.forget(id);
+        self.history.busy.remove(&id);
+        self.outputs.remove(&id);
         self.freed.push(id);
         if self.queue.is_empty() && self.ready.is_empty() {
             self.release();
@@ -143,8 +152,11 @@ impl Store {
     }
 
     fn watch(&mut self, call: &Call) -> Result {
-        if let Operation::Watch { block, shape } = call.operation {
-            self.watched.insert(block, (shape, self.values.share(call.reads())?));
+        if let Operation::Watch { block, shape, ref names } = call.operation {
+            self.watched.insert(
+                block,
+                Watched { shape, names: names.clone(), state: self.values.share(call.reads())? },
+            );
         }
         Ok(())
     }
@@ -156,17 +168,19 @@ impl Store {
 
     fn look_for_nan(&mut self) -> Result {
         let watched = Vec::from_iter(mem::take(&mut self.watched).into_values());
-        let space = |(_, state): &(Shape, Vec<Arc<Buffer>>)| state[0].array().space();
+        let space = |block: &Watched| block.state[0].array().space();
         for blocks in watched.chunk_by(|a, b| space(a) == space(b)) {
-            let states = || blocks.iter().flat_map(|(_, state)| state);
+            let states = || blocks.iter().flat_map(|block| &block.state);
             let has_nan = self.values.attempt(self.values.holder(states().next()), |_, backend| {
                 let buffers = states().map(|buffer| within(backend, buffer)).collect::<Result<Vec<_>>>()?;
                 profile::apart("(search for a NaN)", 0, || backend.has_nan(&view(&buffers)))
             })?;
-            for (shape, state) in blocks.iter().filter(|_| has_nan) {
+            for Watched { shape, names, state } in blocks.iter().filter(|_| has_nan) {
                 let copies = state.iter().map(|buffer| within(&CPU, buffer)).collect::<Result<Vec<_>>>()?;
-                let found =
-                    refuse_nan(*shape, &Vec::from_iter(copies.iter().map(|copy| copy.array().host())));
+                let found = refuse_nan(
+                    *shape,
+                    &Vec::from_iter(names.iter().copied().zip(copies.iter().map(|copy| copy.array().host()))),
+                );
                 self.blown_up = self.blown_up.take().or(found.err());
             }
         }

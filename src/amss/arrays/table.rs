@@ -106,6 +106,7 @@ impl Table {
     /// Takes an array's pages away for good. Its number stays its own until it is [`Self::vacate`]d.
     pub fn remove(&mut self, id: Id) -> Result {
         self.close(id)?;
+        self.renew(id);
         let entry = &mut self[id];
         (entry.state, entry.pages.end) = (State::Zero, entry.pages.start);
         Ok(())
@@ -150,6 +151,10 @@ impl Table {
         assert!(self[id].state.access() >= Access::Read);
         // SAFETY: the pages can be read, and the host does not write an array while it passes it to us.
         unsafe { slice::from_raw_parts(self.pointer(id).cast(), self[id].len) }
+    }
+
+    pub fn versions(&self, ids: &[Id]) -> Vec<u64> {
+        ids.iter().map(|&id| self[id].version).collect()
     }
 
     /// Gives an array a new version.

@@ -3,7 +3,7 @@
 //! A buffer is shared until it is written. So whatever is owed keeps its inputs alive, and nothing is copied for it.
 
 use std::mem;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use gridgraft_engine::backend::{Evaluation, Inputs};
 use gridgraft_engine::cpu::CPU;
@@ -62,6 +62,7 @@ pub struct Debt {
 pub struct Values {
     pub slots: Vec<Slot>,
     pub trails: Trails,
+    zeros: Vec<Weak<Buffer>>,
     /// Where work runs. The first right-hand side sets it.
     pub backend: Option<&'static dyn Backend>,
     /// Whether some blocks have had to leave the GPU.
@@ -80,7 +81,7 @@ impl Values {
     /// As many arrays, with nothing in them, on the same back end.
     pub fn blank(&self) -> Self {
         let slots = self.slots.iter().map(|_| Slot::default()).collect();
-        Self { slots, trails: Trails::default(), ..*self }
+        Self { slots, trails: Trails::default(), zeros: Vec::new(), ..*self }
     }
 
     pub fn is_zero(&self, id: Id) -> bool {
@@ -171,7 +172,7 @@ impl Values {
                     *buffer = within(backend, buffer)?;
                     buffer.clone()
                 }
-                Slot { len, .. } => copies(backend, *len, &[None])?.remove(0).into(),
+                &mut Slot { len, .. } => self.zeros(backend, len)?,
             });
         }
         Ok(buffers)
@@ -180,6 +181,19 @@ impl Values {
     /// The same, in whichever memory is theirs.
     pub fn share(&mut self, ids: &[Id]) -> Result<Vec<Arc<Buffer>>> {
         self.attempt(self.home(ids), |values, backend| values.read(backend, ids))
+    }
+
+    /// Zeros to read. All who want them at one time share them.
+    fn zeros(&mut self, backend: &'static dyn Backend, len: usize) -> Result<Arc<Buffer>> {
+        self.zeros.retain(|zeros| zeros.strong_count() > 0);
+        let fits =
+            |zeros: &Arc<Buffer>| (zeros.array().points(), zeros.array().space()) == (len, backend.space());
+        if let Some(zeros) = self.zeros.iter().filter_map(Weak::upgrade).find(fits) {
+            return Ok(zeros);
+        }
+        let zeros = Arc::new(copies(backend, len, &[None])?.remove(0));
+        self.zeros.push(Arc::downgrade(&zeros));
+        Ok(zeros)
     }
 
     /// Gives each array a buffer of its own in the memory of `backend`, with its values if it `keeps` them.

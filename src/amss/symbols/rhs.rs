@@ -4,12 +4,11 @@ use std::ffi::c_int;
 
 use gridgraft_engine::Backend;
 use gridgraft_engine::cpu::CPU;
-use gridgraft_engine::grid::Chart;
 use gridgraft_engine::memory::view_mut;
 use gridgraft_runtime::{Result, entry};
 
 use crate::abi::pointers::{array_mut, arrays, arrays_mut, check_host, finite, keep_apart, value};
-use crate::amss::rhs::RightHandSide;
+use crate::amss::rhs::{Model, RightHandSide};
 use crate::amss::symbols::arguments;
 
 /// Computes the time derivatives of the 24 fields, with advection and dissipation, and the Christoffel
@@ -69,29 +68,30 @@ pub unsafe extern "C" fn compute_rhs_bssn_(
         let (chart, eps, co) = unsafe { (arguments::chart(ex, [x, y, z], symmetry)?, finite("eps", eps)?, value("co", co)?) };
         let outputs = &outputs[..outputs.len() - if co == 0 { 0 } else { 7 }];
         // SAFETY: the caller's contract.
-        unsafe { evaluate(chart, eps, &state, &matter, outputs) }
+        unsafe { evaluate(RightHandSide { model: Model::Bssn, chart, dissipation: eps }, &state, &matter, outputs) }
     })
 }
 
+/// Queues a right-hand side, or works it out on the host's arrays.
+///
 /// # Safety
 /// Each pointer is null or a field on the chart.
-unsafe fn evaluate(
-    chart: Chart,
-    dissipation: f64,
+pub(super) unsafe fn evaluate(
+    call: RightHandSide,
     state: &[*const f64],
     matter: &[*const f64],
     outputs: &[*mut f64],
 ) -> Result {
     #[cfg(feature = "amss-fortran")]
-    if crate::amss::arrays::record_rates(&chart, dissipation, state, matter, outputs)? {
+    if crate::amss::arrays::record_rates(&call, state, matter, outputs)? {
         return Ok(());
     }
-    let points = chart.shape.points();
+    let points = call.chart.shape.points();
     let write = |outputs: Vec<&mut [f64]>| {
         // SAFETY: the caller's contract, and nothing that is written here overlaps them.
         let (state, matter) =
             unsafe { (&arrays("state", state, points)?, &arrays("matter", matter, points)?) };
-        RightHandSide { chart, dissipation, state, matter }.write(outputs)
+        call.write(state, matter, outputs)
     };
     if keep_apart(outputs, &[state, matter].concat(), points).is_ok() {
         // SAFETY: the caller's contract, and they overlap nothing.

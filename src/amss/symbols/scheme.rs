@@ -2,11 +2,11 @@
 
 use std::ffi::c_int;
 
-use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme, TETRADS};
+use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, SCALAR_CHOICES, Scheme, TETRADS};
 use gridgraft_runtime::entry;
 
 use crate::abi::numbers::within;
-use crate::amss::scheme::{configure_scheme, configure_tetrad};
+use crate::amss::scheme::{SCALAR_CHOICE, TETRAD, configure_scheme};
 
 /// Sets the ghost width (2 to 5), the gauge (0 to 7) and the centring (0 for cell, 1 for vertex) of
 /// the BSSN symbols. gridgraft/amss_shim.c calls this at start-up, with the host's own macros.
@@ -26,5 +26,13 @@ pub extern "C" fn gridgraft_amss_configure(width: c_int, gauge: c_int, vertex: c
 /// Sets the tetrad of `getnp4_`, from 0 to 2. The shim calls this too, and it returns as the call above does.
 #[unsafe(no_mangle)]
 pub extern "C" fn gridgraft_amss_tetrad(tetrad: c_int) -> c_int {
-    entry("gridgraft_amss_tetrad", || configure_tetrad(within("the tetrad", tetrad, TETRADS)?))
+    entry("gridgraft_amss_tetrad", || TETRAD.configure(within("the tetrad", tetrad, TETRADS)?))
+}
+
+/// The same for the scalar field's `EScalar_CC`, from 1 to 5.
+#[unsafe(no_mangle)]
+pub extern "C" fn gridgraft_amss_scalar_choice(choice: c_int) -> c_int {
+    entry("gridgraft_amss_scalar_choice", || {
+        SCALAR_CHOICE.configure(within("the choice", choice, SCALAR_CHOICES)?)
+    })
 }

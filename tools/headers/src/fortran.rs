@@ -11,16 +11,20 @@ use crate::{FAMILIES, Result, declarations};
 const LINE_LENGTH: usize = 110;
 
 /// C does not say whether a pointer is to one value or to an array. These names are one value.
-const SCALARS: &str = "apply_bam_bc apply_enforce_ga b_z chitiny co dimensions dt eps fact finite gw \
-    keep_resident_state lev lowest mode nx ny nz order result rk4 speed stage symmetry t time \
+const SCALARS: &str = "apply_bam_bc apply_enforce_ga b_z chitiny co dimensions dt dummy eps fact finite gw \
+    keep_resident_state lev lowest mode nx ny nz order patch result rk4 speed stage symmetry t time \
     unused use_zero_matter xmax xmin ymax ymin zmax zmin";
 
 /// The names that are one value in one symbol alone, and their type there.
-const OWN_SCALARS: [(&str, &str, &str); 6] = [
+const OWN_SCALARS: [(&str, &str, &str); 10] = [
     ("l2normhelper_", "total", "real(c_double)"),
     ("fderivs_", "sx sy sz", "real(c_double)"),
     ("fdderivs_", "sx sy sz", "real(c_double)"),
     ("global_interp_", "px py pz", "real(c_double)"),
+    ("global_interp_ss_", "px py pz", "real(c_double)"),
+    ("global_interpind_", "px py pz", "real(c_double)"),
+    ("global_interpind1d_", "px py pz", "real(c_double)"),
+    ("pointcopy_", "px py pz given", "real(c_double)"),
     ("rungekutta4_scalar_", "f0 f1 total", "real(c_double)"),
     ("rungekutta4_cplxscalar_", "f0 f1 total", "complex(c_double_complex)"),
 ];

@@ -103,13 +103,11 @@ impl<'a> Variant<'a> {
     ) -> impl Iterator<Item = Self> {
         let count =
             if let Purpose::Evaluate(output) = purpose { output.slots.len() } else { system.fields.len() };
-        let part = move |first| Self {
-            system,
-            discretisation,
-            purpose,
-            results: first..count.min(first + MOST_RESULTS),
-        };
-        (0..count).step_by(MOST_RESULTS).map(part)
+        // One more costs a few spills, where a launch of its own would work out the geometry again.
+        let most = if count == MOST_RESULTS + 1 { count } else { MOST_RESULTS };
+        let part =
+            move |first| Self { system, discretisation, purpose, results: first..count.min(first + most) };
+        (0..count).step_by(most).map(part)
     }
 
     /// How many blocks fit the kernel's parameter.
