@@ -14,7 +14,7 @@ package: $(PACKAGE)/libgridgraft.a
 	@cp -f $(BUILD)/release/gridgraft $(PACKAGE)/
 	@echo '$(CARGO_FLAGS)' >$(PACKAGE)/cargo-flags
 
-$(PACKAGE)/libgridgraft.a: $(LIB) packaging/link packaging/native-flags
+$(PACKAGE)/libgridgraft.a: $(LIB) packaging/link packaging/generic-names.txt packaging/native-flags
 	$(call need,ld)
 	@mkdir -p $(@D)
 	$(CARGO) build --release $(CARGO_FLAGS) --quiet --message-format=json | packaging/native-flags >$(@D)/native-flags

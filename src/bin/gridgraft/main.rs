@@ -1,8 +1,12 @@
 //! The `gridgraft` command.
 
+mod compare;
 mod doctor;
+mod graft;
 mod hosts;
+mod objects;
 mod self_check;
+mod system;
 mod warm;
 
 use std::env;
@@ -11,7 +15,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Command, arg, value_parser};
+use clap::{ArgMatches, Command, arg, value_parser};
 use gridgraft_runtime::{Result, error, warn};
 
 /// Prints a line. A reader that has gone, as `head` does, is not an error.
@@ -37,7 +41,10 @@ fn main() -> ExitCode {
 }
 
 fn command() -> Command {
-    let objects = arg!([OBJECT]... "Object files and archives").allow_hyphen_values(true);
+    let objects = arg!([OBJECT]... "A program, a build folder, or object files and libraries")
+        .allow_hyphen_values(true);
+    let words = arg!(<WORD>...).last(true).value_parser(value_parser!(OsString));
+    let library = arg!(--library <FILE>).value_parser(value_parser!(PathBuf));
     Command::new("gridgraft")
         .bin_name("gridgraft")
         .no_binary_name(true)
@@ -49,8 +56,13 @@ fn command() -> Command {
         .subcommands([
             Command::new("doctor").about("Show where work would run, and why. Check each back end."),
             warm::command(),
+            graft::tree::command(),
+            compare::command(),
+            // The launchers of a grafted build. Only the GNUmakefile and the CMake package call them.
+            Command::new("compile").hide(true).arg(words.clone()),
+            Command::new("link").hide(true).args([library, words]),
             Command::new("hosts")
-                .about("Say which of a host's object files gridgraft replaces, and how to link.")
+                .about("Say what a program takes from gridgraft, or which object files gridgraft replaces.")
                 .arg(objects.value_parser(value_parser!(PathBuf))),
             Command::new("version").long_flag("version").short_flag('v').about("Print the version."),
             Command::new("help").about("Print this page."),
@@ -61,11 +73,13 @@ fn run(mut arguments: Vec<OsString>) -> Result {
     // Letter case and spaces matter only in the names of files.
     let words = Vec::from_iter(arguments.iter().map(|word| word.to_string_lossy().trim().to_lowercase()));
     let first = words.first().map_or("help", String::as_str);
-    if first == "help" || words.iter().any(|word| word == "--help" || word == "-h") {
+    if first == "help"
+        || words.iter().take_while(|word| *word != "--").any(|word| word == "--help" || word == "-h")
+    {
         say!("{}", command().render_help().to_string().trim_end());
         return Ok(());
     }
-    let folded = if first == "hosts" { 1 } else { words.len() };
+    let folded = if ["doctor", "warm"].contains(&first) { words.len() } else { 1 };
     arguments.splice(..folded, words[..folded].iter().map(Into::into));
     let matches = command().try_get_matches_from(arguments).map_err(|refusal| {
         let text = refusal.to_string();
@@ -74,7 +88,15 @@ fn run(mut arguments: Vec<OsString>) -> Result {
             text.lines().next().unwrap_or_default().trim_start_matches("error: ")
         )
     })?;
+    let launched =
+        |options: &ArgMatches| Vec::from_iter(options.get_many("WORD").into_iter().flatten().cloned());
     match matches.subcommand() {
+        Some(("graft", options)) => graft::tree::run(options)?,
+        Some(("compare", options)) => compare::run(options)?,
+        Some(("compile", options)) => graft::compile::run(launched(options))?,
+        Some(("link", options)) => {
+            graft::link::run(launched(options), options.get_one::<PathBuf>("library").map(PathBuf::as_path))?
+        }
         Some(("doctor", _)) => doctor::run()?,
         Some(("warm", options)) => warm::run(options)?,
         Some(("hosts", named)) => {

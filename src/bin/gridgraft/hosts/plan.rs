@@ -1,19 +1,11 @@
-//! `gridgraft hosts`: which of a host's object files the library replaces, and how to link without them.
+//! Which of a host's object files the library replaces, and how to link without them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::env;
-use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use gridgraft_runtime::{Result, ensure, error};
-
-use crate::say;
-
-/// A line for each export: its module, its name and its type.
-const SYMBOLS: &str = include_str!("../../../packaging/symbols.txt");
-
-/// The start of the name of HyPar's GPU routine, which a shim defines.
-const SHIMMED: &str = "gpuWENOFifthOrderCalculateWeights";
+use super::exports::{self, module_of};
+use super::{sections, some_of};
+use crate::objects::{Form, Object};
+use crate::system::quoted;
 
 /// The host's own functions that the library calls, through weak references.
 const CALLBACKS: [&str; 2] = ["set_escalar_parameter_", "getpbh_"];
@@ -26,7 +18,9 @@ fn features(module: &str) -> (&'static str, bool) {
     match module {
         "amss_resident" => ("amss-resident", cfg!(feature = "amss-resident")),
         "amss_rhs" | "amss_scheme" => ("amss-fortran", cfg!(feature = "bssn")),
-        "amss_fortran" | "amss_differences" => ("amss-fortran", cfg!(feature = "amss-fortran")),
+        "amss_fortran" | "amss_differences" | "amss_analysis" | "amss_arrays" => {
+            ("amss-fortran", cfg!(feature = "amss-fortran"))
+        }
         "gradients" => ("gradients", cfg!(feature = "gradients")),
         "weno" => ("weno", cfg!(feature = "weno")),
         "shallow_water" => ("shallow-water", cfg!(feature = "shallow-water")),
@@ -36,20 +30,7 @@ fn features(module: &str) -> (&'static str, bool) {
     }
 }
 
-/// An object file, or a member of an archive.
-#[derive(Debug, Default)]
-struct Object {
-    file: String,
-    member: Option<String>,
-    defines: BTreeSet<String>,
-    needs: BTreeSet<String>,
-}
-
 impl Object {
-    fn name(&self) -> String {
-        self.member.as_ref().map_or_else(|| self.file.clone(), |member| format!("{}({member})", self.file))
-    }
-
     /// Whether this is the output of `nvcc -dlink`, which only registers other objects' kernels.
     fn is_device_link(&self) -> bool {
         self.defines.iter().any(|name| name.starts_with("__cudaRegisterLinkedBinary"))
@@ -58,64 +39,10 @@ impl Object {
     fn uses(&self, other: &Self) -> bool {
         !self.needs.is_disjoint(&other.defines)
     }
-
-    fn calls_cuda(&self) -> bool {
-        self.needs.iter().any(|name| name.trim_start_matches('_').starts_with("cuda"))
-    }
-}
-
-/// Reads the objects, and prints what to do with each.
-pub fn run(objects: &[PathBuf]) -> Result {
-    ensure!(!objects.is_empty(), "name the host's object files, as in `gridgraft hosts *.o`");
-    let (mut host, mut seen) = (Vec::new(), BTreeSet::new());
-    for path in objects {
-        let real = path.canonicalize().map_err(|cause| error!("{}: {cause}", path.display()))?;
-        if seen.insert(real) {
-            host.extend(parse(&path.to_string_lossy(), &list_symbols(path)?));
-        }
-    }
-    say!("{}", Plan::new(&host).report());
-    Ok(())
-}
-
-/// Asks the host's own `nm`, which also knows its compiler's link-time objects.
-fn list_symbols(path: &Path) -> Result<String> {
-    let nm = env::var_os("NM").filter(|nm| !nm.is_empty()).unwrap_or("nm".into());
-    let output = Command::new(&nm).args(["-g", "-P", "--"]).arg(path).output();
-    let output = output.map_err(|cause| error!("cannot run {nm:?}: {cause}; install binutils, or set NM"))?;
-    // nm refuses an empty file without a word.
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    let cause = Some(complaint.trim()).filter(|text| !text.is_empty()).unwrap_or("nm cannot read it");
-    ensure!(output.status.success(), "{} is not an object file or an archive: {cause}", path.display());
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-/// Reads POSIX `nm` output. Weak symbols are left out: each object that needs one has its own copy.
-fn parse(file: &str, listing: &str) -> Vec<Object> {
-    let object = |member: Option<&str>| Object {
-        file: file.into(),
-        member: member.map(Into::into),
-        ..Object::default()
-    };
-    let (mut objects, mut current) = (Vec::new(), object(None));
-    for line in listing.lines() {
-        if let Some((_, member)) = line.strip_suffix("]:").and_then(|line| line.rsplit_once('[')) {
-            let previous = std::mem::replace(&mut current, object(Some(member)));
-            objects.extend(previous.member.is_some().then_some(previous));
-        } else if let [name, kind, ..] = line.split(' ').collect::<Vec<_>>()[..] {
-            match kind {
-                "U" => _ = current.needs.insert(name.into()),
-                "w" | "W" | "v" | "V" | "u" => {}
-                _ => _ = current.defines.insert(name.into()),
-            }
-        }
-    }
-    objects.push(current);
-    objects
 }
 
 /// What becomes of a host's objects.
-struct Plan<'a> {
+pub struct Plan<'a> {
     /// The module of each of the host's symbols that gridgraft can define.
     modules: BTreeMap<&'a str, &'a str>,
     removed: Vec<&'a Object>,
@@ -123,13 +50,7 @@ struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    fn new(host: &'a [Object]) -> Self {
-        let module_of = |name: &str| {
-            let mut rows = SYMBOLS.lines().filter_map(|line| line.split_once(' '));
-            let listed =
-                rows.find(|(_, rest)| rest.split(' ').next() == Some(name)).map(|(module, _)| module);
-            listed.or(name.starts_with(SHIMMED).then_some("weno"))
-        };
+    pub fn new(host: &'a [Object]) -> Self {
         let defined = host.iter().flat_map(|object| &object.defines);
         let modules: BTreeMap<_, _> =
             defined.filter_map(|name| Some((name.as_str(), module_of(name)?))).collect();
@@ -158,16 +79,24 @@ impl<'a> Plan<'a> {
         self.split(object).1.into_iter().filter(is_needed).collect()
     }
 
-    fn report(&self) -> String {
-        let sections = [
+    pub fn report(&self) -> String {
+        let text = sections([
+            ("Check these first", self.namesakes()),
             ("Replaced whole. Take these off the link line", self.whole()),
             ("Replaced in part. Keep these, and hide the symbols that gridgraft has", self.in_part()),
             ("The new link line needs", self.link_line()),
-        ];
-        let sections = sections.iter().filter(|(_, lines)| !lines.is_empty());
-        let text: Vec<_> =
-            sections.map(|(title, lines)| format!("{title}:\n  {}", lines.join("\n  "))).collect();
-        if text.is_empty() { "gridgraft replaces nothing in these files.".into() } else { text.join("\n\n") }
+        ]);
+        if text.is_empty() { "gridgraft replaces nothing in these files.".into() } else { text }
+    }
+
+    fn namesakes(&self) -> Vec<String> {
+        let names = exports::namesakes(self.removed.iter().chain(&self.kept).copied());
+        let advice = "Nothing else here is AMSS-NCKU's. If they mean something else, keep them as they are.";
+        if names.is_empty() {
+            Vec::new()
+        } else {
+            vec![format!("{}: common names", some_of(&names)), advice.into()]
+        }
     }
 
     fn whole(&self) -> Vec<String> {
@@ -202,7 +131,20 @@ impl<'a> Plan<'a> {
                     object.name(),
                     some_of(&self.still_needed(object))
                 ));
-                lines.push(format!("  objcopy -L {} {}", replaced.join(" -L "), quoted(&object.file)));
+                let objcopy = format!(
+                    "objcopy -L {} {}",
+                    replaced.join(" -L "),
+                    quoted(&object.file.to_string_lossy())
+                );
+                lines.push(match object.form {
+                    Form::LinkTime => format!(
+                        "  It is an LTO object. Compile it again with -fno-lto, and only then: {objcopy}"
+                    ),
+                    Form::Shared => {
+                        "  It is a shared library. Put gridgraft before it on the link line.".into()
+                    }
+                    _ => format!("  {objcopy}"),
+                });
             }
         }
         lines
@@ -244,27 +186,13 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// The first few names, and how many more there are.
-fn some_of(names: &[&str]) -> String {
-    const SHOWN: usize = 4;
-    match names.split_at_checked(SHOWN) {
-        Some((first, more @ [_, ..])) => format!("{} and {} more", first.join(", "), more.len()),
-        _ => names.join(", "),
-    }
-}
-
-/// A path as a shell needs it.
-fn quoted(path: &str) -> String {
-    let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._+-".contains(c));
-    if is_plain { path.into() } else { format!("'{}'", path.replace('\'', r"'\''")) }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn report(files: &[(&str, &str)]) -> String {
-        let host: Vec<_> = files.iter().flat_map(|(file, listing)| parse(file, listing)).collect();
+        let host: Vec<_> =
+            files.iter().flat_map(|(file, listing)| crate::objects::parse(file.as_ref(), listing)).collect();
         Plan::new(&host).report()
     }
 

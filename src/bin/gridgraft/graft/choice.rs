@@ -1,0 +1,145 @@
+//! Decides which routines come from gridgraft. Whatever cannot be shown to do the same stays in the host.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use gridgraft_runtime::{Result, ensure};
+
+use super::compile::Compilation;
+use super::glue::Workshop;
+use super::link::LinkLine;
+use super::probe::Probe;
+use super::routines::{ADAPTED, ARRAYS, ARRAYS_COST, Adapted, FORTRAN};
+use super::{isolation, source};
+use crate::objects::{Form, Object};
+
+/// What has been decided so far.
+pub struct Choice<'a> {
+    host: &'a [Object],
+    to_keep: Vec<String>,
+    pub replaced: Vec<&'static str>,
+    /// A name, and the line that says why it stays and what that costs.
+    pub kept: Vec<(&'static str, String)>,
+}
+
+/// The words of a variable. Commas part them too, as CMake's semicolons do.
+fn words_of(variable: &str) -> Vec<String> {
+    let text = env::var(variable).unwrap_or_default();
+    text.replace([',', ';'], " ").split_whitespace().map(Into::into).collect()
+}
+
+impl<'a> Choice<'a> {
+    pub fn new(host: &'a [Object]) -> Result<Self> {
+        let to_keep = words_of("GRAFT_KEEP");
+        let names =
+            FORTRAN.iter().map(|routine| routine.name).chain(ADAPTED.iter().map(|routine| routine.name));
+        let names = Vec::from_iter(names.chain([ARRAYS]));
+        for name in &to_keep {
+            ensure!(
+                names.contains(&name.as_str()),
+                "GRAFT_KEEP has {name}, which is none of {}",
+                names.join(" ")
+            );
+        }
+        Ok(Self { host, to_keep, replaced: Vec::new(), kept: Vec::new() })
+    }
+
+    pub fn takes(&self, name: &str) -> bool {
+        self.replaced.contains(&name)
+    }
+
+    fn decide(&mut self, name: &'static str, objection: Option<String>, cost: &str) {
+        let subject = if name == ARRAYS { "the blocks' arrays stay".into() } else { format!("{name} stays") };
+        match objection {
+            Some(reason) => self.kept.push((name, format!("{subject} in the host, as {reason}. {cost}"))),
+            None => self.replaced.push(name),
+        }
+    }
+
+    fn wish(&self, name: &str) -> Option<String> {
+        self.to_keep.iter().any(|kept| kept == name).then(|| "GRAFT_KEEP says so".into())
+    }
+
+    fn owner(&self, symbol: &str) -> Option<&'a Object> {
+        self.host.iter().find(|object| object.defines.contains(symbol))
+    }
+
+    /// Tries each Fortran routine that the host defines. `gridgraft` is what a program needs to link ours.
+    pub fn fortran(&mut self, workshop: &Workshop, line: &LinkLine, gridgraft: &[OsString]) -> Result {
+        let (mut to_try, mut files) = (Vec::new(), BTreeSet::new());
+        for routine in FORTRAN {
+            let Some(owner) = self.owner(routine.name) else { continue };
+            let obstacle =
+                (owner.form == Form::LinkTime).then(|| format!("{} was compiled with -flto", owner.name()));
+            let needed = self
+                .wish(routine.name)
+                .or(obstacle)
+                .map_or_else(|| isolation::objects_of(owner, self.host), Err);
+            match needed {
+                Ok(objects) => {
+                    files.extend(objects.iter().map(|object| &object.file));
+                    to_try.push(routine);
+                }
+                Err(reason) => self.decide(routine.name, Some(reason), routine.cost),
+            }
+        }
+        let files = Vec::from_iter(
+            line.inputs().filter(|input| files.contains(&input.to_path_buf())).map(Into::into),
+        );
+        let probe = Probe::new(workshop, line, &to_try, &files, gridgraft)?;
+        for routine in to_try {
+            self.decide(routine.name, probe.difference(routine)?, routine.cost);
+        }
+        Ok(())
+    }
+
+    /// Looks at the source of each C++ routine, after [`Self::fortran`]. Returns the adapter for those it takes.
+    pub fn adapter(&mut self, workshop: &Workshop) -> Result<Option<PathBuf>> {
+        let mut wanted = Vec::new();
+        for routine in ADAPTED {
+            match self.objection(routine)? {
+                None => wanted.push(routine),
+                objection => self.decide(routine.name, objection, routine.cost),
+            }
+        }
+        let switches = Vec::from_iter(wanted.iter().map(|routine| routine.switch));
+        let adapter = (!wanted.is_empty()).then(|| workshop.compile("adapter.cpp", &switches)).transpose();
+        let objection = match &adapter {
+            Ok(_) => None,
+            Err(error) => {
+                let log = workshop.write("adapter.log", error.to_string())?;
+                Some(format!("ours does not compile with this tree's headers (see {})", log.display()))
+            }
+        };
+        for routine in wanted {
+            self.decide(routine.name, objection.clone(), routine.cost);
+        }
+        Ok(adapter.unwrap_or_default())
+    }
+
+    fn objection(&self, routine: &Adapted) -> Result<Option<String>> {
+        let stays = |name: &&&str| self.kept.iter().any(|(kept, _)| kept == *name);
+        let helper = routine.bypasses.iter().find(stays).map(|name| format!("it calls {name}, which stays"));
+        let is_in_place =
+            self.owner(routine.symbol).is_some_and(|owner| owner.is_compiled_from(routine.file));
+        let moved = (!is_in_place)
+            .then(|| format!("{}.C does not define it with the stock parameters", routine.file));
+
+        let folder = Compilation::load(routine.file)?.source().with_file_name("");
+        let fingerprint = source::fingerprint(&folder, routine.pieces);
+        let is_known =
+            routine.known.contains(&fingerprint.as_str()) || words_of("GRAFT_ACCEPT").contains(&fingerprint);
+        let edited =
+            (!is_known).then(|| format!("it or a helper has been edited (fingerprint {fingerprint})"));
+        Ok(self.wish(routine.name).or(moved).or(edited).or(helper))
+    }
+
+    /// Takes the blocks' arrays, if `Block.C` allocates them in a way that `block.h` catches.
+    pub fn arrays(&mut self) {
+        let is_caught = self.host.iter().any(|object| object.weak_needs.contains("gridgraft_block_alloc"));
+        let objection = (!is_caught).then(|| "Block.C does not take them from malloc".into());
+        self.decide(ARRAYS, self.wish(ARRAYS).or(objection), ARRAYS_COST);
+    }
+}

@@ -1,0 +1,7 @@
+// The shim, for a graft. A relinked host is refused unless ABV is 0. Here the trials find the routines that
+// another value changes, and those stay in the host.
+
+#include "macrodef.h"
+#undef ABV
+
+#include "gridgraft/amss_shim.c"

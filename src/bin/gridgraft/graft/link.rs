@@ -1,0 +1,171 @@
+//! `gridgraft link`: runs the host's link command, with our routines in the place of those that do the same.
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use gridgraft_runtime::{Result, error, warn};
+
+use super::choice::Choice;
+use super::compile::{Compilation, SOURCES};
+use super::glue::Workshop;
+use super::library;
+use super::routines::{ADAPTED, ARRAYS, RHS};
+use crate::objects::{self, Object};
+use crate::system;
+
+/// Links the program. Without a library it is not grafted, and only loses a needless `-lcudart`.
+pub fn run(words: Vec<OsString>, library: Option<&Path>) -> Result {
+    let mut line = LinkLine(words);
+    let mut host = Vec::new();
+    for input in line.inputs() {
+        host.extend(objects::read(input)?);
+    }
+    // The host's makefile asks for the CUDA runtime even where nothing calls it.
+    if !host.iter().any(Object::calls_cuda) {
+        line.0.retain(|word| word != "-lcudart");
+    }
+    if let Some(library) = library {
+        graft(&mut line, &host, &library::find(Some(library))?)?;
+    }
+    system::hand_over(&line.0)
+}
+
+fn graft(line: &mut LinkLine, host: &[Object], library: &Path) -> Result {
+    let program = line.output().ok_or_else(|| error!("the link command has no -o"))?.to_owned();
+    let mut choice = Choice::new(host)?;
+    let workshop = Workshop::new(&program, Compilation::load(SOURCES[3])?)?;
+    let shim = workshop.compile("shim.cpp", &[])?;
+    let linked = library::link_words(&yielding(library, host, &workshop)?);
+    let gridgraft = [vec![shim.clone().into()], linked.clone()].concat();
+
+    choice.fortran(&workshop, line, &gridgraft)?;
+    let mut glue = Vec::from_iter(choice.adapter(&workshop)?);
+    choice.arrays();
+    if choice.takes(ARRAYS) {
+        let has_gfortran =
+            host.iter().flat_map(|object| &object.needs).any(|name| name.starts_with("_gfortran_"));
+        let sources = ["arrays.cpp", "files.cpp", "mpi_blocking.cpp", "mpi_pending.cpp"];
+        for source in sources.into_iter().chain(has_gfortran.then_some("fortran_files.cpp")) {
+            glue.push(workshop.compile(source, &[])?);
+        }
+    }
+    workshop.write("choices.h", choices_header(&choice))?;
+    glue.push(workshop.compile("start.cpp", if choice.takes(RHS) { &[] } else { &["GRAFT_KEPT_RATES"] })?);
+
+    hide_replaced(line, host, &choice, &workshop)?;
+    let mut added = Vec::from_iter(glue.iter().chain([&shim]).map(OsString::from));
+    for object in &glue {
+        let names = objects::read(object)?.into_iter().flat_map(|object| object.defines);
+        added.extend(
+            names.filter_map(|name| Some(format!("-Wl,--wrap={}", name.strip_prefix("__wrap_")?).into())),
+        );
+    }
+    line.add(added, linked);
+
+    for (_, line) in &choice.kept {
+        warn(line);
+    }
+    let count = choice.replaced.iter().filter(|name| **name != ARRAYS).count();
+    let arrays = if choice.takes(ARRAYS) { " and its blocks' arrays" } else { "" };
+    warn(format_args!("{} takes {count} routines{arrays} from {}", program.display(), library.display()));
+    Ok(())
+}
+
+/// The library, in a form that gives way to any routine that stays in the host. A shared one does so as it is.
+fn yielding(library: &Path, host: &[Object], workshop: &Workshop) -> Result<PathBuf> {
+    if !library::is_archive(library) {
+        return Ok(library.into());
+    }
+    let mut ours = Vec::from_iter(objects::read(library)?.into_iter().flat_map(|object| object.defines));
+    ours.retain(|name| host.iter().any(|object| object.defines.contains(name)));
+    let copy = workshop.path("libgridgraft.a");
+    objcopy(library, &copy, ours.iter().map(|name| (WEAKEN, name.as_str()))).map(|()| copy)
+}
+
+const WEAKEN: &str = "--weaken-symbol";
+
+fn objcopy<'a>(from: &Path, to: &Path, changes: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result {
+    let options = changes.into_iter().flat_map(|(option, symbol)| [option, symbol]);
+    system::run(system::tool("OBJCOPY", "objcopy").args(options).arg(from).arg(to)).map(drop)
+}
+
+/// What the program says of itself, as C string literals.
+fn choices_header(choice: &Choice<'_>) -> String {
+    let literal = |text: String| text.bytes().map(|byte| format!("\\{byte:03o}")).collect::<String>();
+    let kept = literal(choice.kept.iter().map(|(_, line)| format!("gridgraft: {line}\n")).collect());
+    format!("#define GRAFT_REPLACED \"{}\"\n#define GRAFT_KEPT \"{kept}\"\n", choice.replaced.join(" "))
+}
+
+/// Puts copies of the host's objects on the line, in which the replaced routines give way to ours.
+fn hide_replaced(line: &mut LinkLine, host: &[Object], choice: &Choice<'_>, workshop: &Workshop) -> Result {
+    // A Fortran routine becomes local, since even a weak one would win over a shared library's. A C++ one
+    // becomes weak, so that the calls from its own file reach the adapter too.
+    let option = |&name: &&'static str| match ADAPTED.iter().find(|routine| routine.name == name) {
+        Some(routine) => (WEAKEN, routine.symbol),
+        None => ("--localize-symbol", name),
+    };
+    let files = BTreeSet::from_iter(host.iter().map(|object| &object.file));
+    for (number, file) in files.into_iter().enumerate() {
+        let is_here =
+            |symbol: &str| host.iter().any(|object| object.file == *file && object.defines.contains(symbol));
+        let options =
+            Vec::from_iter(choice.replaced.iter().map(option).filter(|(_, symbol)| is_here(symbol)));
+        if !options.is_empty() {
+            let copy = workshop.path(&format!("{number}-{}", file.file_name().unwrap_or_default().display()));
+            objcopy(file, &copy, options)?;
+            line.replace(file, &copy);
+        }
+    }
+    Ok(())
+}
+
+/// The host's link command.
+pub struct LinkLine(Vec<OsString>);
+
+impl LinkLine {
+    fn is_input(word: &OsStr) -> bool {
+        let is_flag = word.as_encoded_bytes().starts_with(b"-");
+        !is_flag && Path::new(word).extension().is_some_and(|extension| extension == "o" || extension == "a")
+    }
+
+    /// The objects and archives.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().filter(|word| Self::is_input(word)).map(Path::new)
+    }
+
+    fn output(&self) -> Option<&Path> {
+        self.0.iter().skip_while(|word| *word != "-o").nth(1).map(Path::new)
+    }
+
+    fn replace(&mut self, old: &Path, new: &Path) {
+        self.0.iter_mut().filter(|word| Path::new(word) == old).for_each(|word| *word = new.into());
+    }
+
+    /// The place after the last of the host's own objects, and so before its libraries.
+    fn end_of_objects(&self) -> usize {
+        let is_object = |word: &OsString| Self::is_input(word) && word.as_encoded_bytes().ends_with(b".o");
+        self.0.iter().rposition(is_object).map_or(self.0.len(), |at| at + 1)
+    }
+
+    /// Our library goes last, or it would win over a routine that stays in one of the host's archives.
+    fn add(&mut self, objects: Vec<OsString>, library: Vec<OsString>) {
+        let at = self.end_of_objects();
+        self.0.splice(at..at, objects);
+        self.0.extend(library);
+    }
+
+    /// The command that links another program from other objects, with the host's flags and libraries.
+    pub fn for_other(&self, program: &Path, inputs: &[OsString]) -> Command {
+        let (before, after) = self.0.split_at(self.end_of_objects());
+        let is_kept = |word: &&OsString| !Self::is_input(word);
+        let words = before.iter().filter(is_kept).chain(inputs).chain(after);
+        let output = self.output().map(Path::as_os_str);
+        let mut command = Command::new("env");
+        command.args(
+            words.map(|word| if Some(word.as_os_str()) == output { program.as_os_str() } else { word }),
+        );
+        command
+    }
+}

@@ -1,0 +1,101 @@
+//! Fingerprints of the host's C++, which ignore its layout and its comments.
+
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use sha2::{Digest, Sha256};
+
+/// A part of the host's source that a routine's results depend on.
+pub enum Piece {
+    /// The definitions in a file that start with these tokens, but for overloads that take one of these types.
+    Function { file: &'static str, start: &'static str, without: &'static [&'static str] },
+    /// Every `#define` of a name in a file.
+    Macro { file: &'static str, name: &'static str },
+}
+
+/// Twelve hexadecimal digits for the pieces as they are in a folder. A missing file has no tokens.
+pub fn fingerprint(folder: &Path, pieces: &[Piece]) -> String {
+    let mut hash = Sha256::new();
+    for piece in pieces {
+        let (Piece::Function { file, .. } | Piece::Macro { file, .. }) = piece;
+        let text = String::from_utf8_lossy(&fs::read(folder.join(file)).unwrap_or_default()).into_owned();
+        hash.update(piece.find(&text.replace('\r', "").replace("\\\n", "")).join("\0") + "\n");
+    }
+    hash.finalize()[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl Piece {
+    fn find<'a>(&self, text: &'a str) -> Vec<&'a str> {
+        let mut all = tokens(text);
+        match self {
+            Self::Macro { name, .. } => {
+                let lines = all.split(|token| *token == "\n");
+                lines.filter(|line| line.starts_with(&["#", "define", name])).flatten().copied().collect()
+            }
+            Self::Function { start, without, .. } => {
+                all.retain(|token| *token != "\n");
+                let start = tokens(start);
+                let places = (0..all.len()).filter(|&at| all[at..].starts_with(&start));
+                places.filter_map(|at| definition(&all[at..], without)).flatten().copied().collect()
+            }
+        }
+    }
+}
+
+/// The tokens up to the brace that ends a function, if they start a definition of the wanted overload.
+fn definition<'a, 'b>(tokens: &'a [&'b str], without: &[&str]) -> Option<&'a [&'b str]> {
+    let body = tokens.iter().position(|token| ["{", ";"].contains(token)).filter(|&at| tokens[at] == "{")?;
+    if tokens[..body].iter().any(|token| without.contains(token)) {
+        return None;
+    }
+    let mut depth = 0;
+    let closes = |token: &&str| {
+        depth += i32::from(*token == "{") - i32::from(*token == "}");
+        depth == 0
+    };
+    // Conditional code may leave the braces unbalanced. The rest of the file then counts.
+    Some(tokens[body..].iter().position(closes).map_or(tokens, |end| &tokens[..=body + end]))
+}
+
+/// The tokens and line ends of C++ source, without its comments.
+fn tokens(text: &str) -> Vec<&str> {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        let comment = r"//[^\n]*|/\*(?s:.*?)\*/";
+        let literal = r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
+        let operator = r"::|->|\+\+|--|&&|\|\||<<|[-+*/%&|^<>=!]=";
+        Regex::new(&format!(r"{comment}|{literal}|\w+|{operator}|\n|\S")).expect("the pattern is valid")
+    });
+    let is_comment = |token: &&str| token.starts_with("//") || token.starts_with("/*");
+    TOKEN.find_iter(text).map(|found| found.as_str()).filter(|token| !is_comment(token)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const F: Piece = Piece::Function { file: "", start: "void A::f(", without: &["MPI_Comm"] };
+
+    #[test]
+    fn layout_comments_and_other_overloads_do_not_count() {
+        let plain = "void A::f(int n){if(n){puts(\"} // \");}}";
+        let spaced = "void A :: f ( int n ) ; /* { */ void A::f(int n, MPI_Comm c) { g(); }\n\
+                      void A::f(int n) // {\n{\n  if (n) { puts(\"} // \"); }\n}\nvoid A::g() {}";
+        assert_eq!(F.find(spaced), F.find(plain));
+        assert_eq!(F.find(plain).concat(), plain.replace("void ", "void").replace("int ", "int"));
+    }
+
+    #[test]
+    fn an_operator_and_a_second_definition_count() {
+        let plain = "void A::f() { a = b - -c; }";
+        assert_ne!(F.find(plain), F.find("void A::f() { a = b--c; }"));
+        assert_ne!(F.find(plain), F.find(&format!("#if 0\n{plain}\n#else\nvoid A::f() {{}}\n#endif")));
+    }
+
+    #[test]
+    fn a_macro_ends_with_its_line() {
+        let pi = Piece::Macro { file: "", name: "PI" };
+        assert_eq!(pi.find("#define PIE 4\n# define PI 3 // roughly\nint a;"), ["#", "define", "PI", "3"]);
+    }
+}

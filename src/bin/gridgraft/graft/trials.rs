@@ -1,0 +1,282 @@
+//! The arguments on which the host's Fortran routines are compared with ours.
+//!
+//! An edit may act only on some levels, at late times or near a puncture. So the trials run through the levels,
+//! and vary the time, the mirrors, the block's place and the strength of the field along with them.
+
+use std::array;
+
+/// The number of trials of each routine.
+pub const COUNT: usize = 16;
+
+/// What the host was compiled for.
+#[derive(Clone, Copy)]
+pub struct Scheme {
+    pub ghost_width: usize,
+    pub vertex: bool,
+}
+
+/// The arguments of one call, in the making. Integers are packed two to a value.
+pub struct Arguments {
+    pub values: Vec<Vec<f64>>,
+    scheme: Scheme,
+    level: usize,
+    random: fastrand::Rng,
+}
+
+impl Arguments {
+    pub fn new(scheme: Scheme, level: usize) -> Self {
+        Self { values: Vec::new(), scheme, level, random: fastrand::Rng::with_seed(level as u64) }
+    }
+
+    /// How far two results may differ, as a share of the array's largest value. Near a puncture, χ and α keep
+    /// only half their digits, since they are stored minus 1.
+    pub fn tolerance(&self) -> f64 {
+        if self.is_at_puncture() { 1e-4 } else { 1e-11 }
+    }
+
+    fn is_at_puncture(&self) -> bool {
+        self.level % 7 == 6
+    }
+
+    fn symmetry(&self) -> usize {
+        (self.level + 1) % 3
+    }
+
+    fn is_mirrored(&self, axis: usize) -> bool {
+        self.level % 5 != 4 && self.symmetry() > usize::from(axis != 2)
+    }
+
+    fn shape(&self) -> [usize; 3] {
+        array::from_fn(|axis| 2 * self.scheme.ghost_width + 5 - axis)
+    }
+
+    /// Exact in binary, so that no way of finding it from the coordinates rounds.
+    fn spacing(&self, axis: usize) -> f64 {
+        [32.0, 36.0, 28.0][axis] / f64::from(1 << self.level)
+    }
+
+    /// The block's lower corner.
+    fn corner(&self, axis: usize) -> f64 {
+        let cells = if self.symmetry() == 0 { [-4.0, -40.0, 6.0] } else { [4.0, 40.0, 6.0] };
+        if self.is_mirrored(axis) { 0.0 } else { cells[axis] * self.spacing(axis) }
+    }
+
+    /// The number of points that span so many cells.
+    fn points(&self, cells: usize) -> usize {
+        cells + usize::from(self.scheme.vertex)
+    }
+
+    fn integers(&mut self, values: &[usize]) -> &mut Self {
+        let mut words = Vec::from_iter(values.iter().map(|&value| value as u32));
+        words.resize(values.len().next_multiple_of(2), 0);
+        self.numbers(bytemuck::pod_collect_to_vec(&words))
+    }
+
+    fn integer(&mut self, value: usize) -> &mut Self {
+        self.integers(&[value])
+    }
+
+    fn numbers(&mut self, values: impl Into<Vec<f64>>) -> &mut Self {
+        self.values.push(values.into());
+        self
+    }
+
+    /// One argument for each value.
+    fn each(&mut self, values: &[f64]) -> &mut Self {
+        self.values.extend(values.iter().map(|&value| vec![value]));
+        self
+    }
+
+    fn noise(&mut self, length: usize, mean: f64, amplitude: f64) -> &mut Self {
+        let values = Vec::from_iter((0..length).map(|_| mean + amplitude * (2.0 * self.random.f64() - 1.0)));
+        self.numbers(values)
+    }
+
+    fn extents(&mut self) -> &mut Self {
+        self.integers(&self.shape())
+    }
+
+    fn axes(&mut self) -> &mut Self {
+        let shift = if self.scheme.vertex { 0.0 } else { 0.5 };
+        for axis in 0..3 {
+            let at = |i| self.corner(axis) + (i as f64 + shift) * self.spacing(axis);
+            self.numbers(Vec::from_iter((0..self.shape()[axis]).map(at)));
+        }
+        self
+    }
+
+    /// Outputs are noise too, so that a point which only one side writes shows.
+    fn fields(&mut self, count: usize) -> &mut Self {
+        for _ in 0..count {
+            self.noise(self.shape().iter().product(), 0.0, 0.1);
+        }
+        self
+    }
+
+    /// χ or α, stored minus 1: at a puncture, far away, or in between.
+    fn factor(&mut self) -> &mut Self {
+        let (mean, amplitude) = match self.level % 4 {
+            _ if self.is_at_puncture() => (1e-8 - 1.0, 3e-9),
+            1 => (-0.02, 0.005),
+            _ => (-0.5, 0.3),
+        };
+        self.noise(self.shape().iter().product(), mean, amplitude)
+    }
+
+    /// χ, K, the metric and A.
+    fn geometry(&mut self) -> &mut Self {
+        self.factor().fields(13)
+    }
+
+    fn signs(&self) -> [f64; 3] {
+        array::from_fn(|axis| if (self.level / 2) >> axis & 1 == 1 { -1.0 } else { 1.0 })
+    }
+
+    fn signs_and_symmetry(&mut self) -> &mut Self {
+        let symmetry = self.symmetry();
+        self.numbers(self.signs()).integer(symmetry)
+    }
+
+    /// The six bounds of the level. Most of the block's faces lie on them.
+    fn bounds(&mut self) -> &mut Self {
+        let bounds: [f64; 6] = array::from_fn(|face| {
+            let axis = face % 3;
+            let beyond = if self.level % 8 == face { 8.0 } else { 0.0 };
+            let cells = (self.shape()[axis] - self.points(0)) as f64;
+            let offset = if face < 3 { -beyond } else { cells + beyond };
+            self.corner(axis)
+                + if face < 3 && self.is_mirrored(axis) { 0.0 } else { offset * self.spacing(axis) }
+        });
+        self.each(&bounds)
+    }
+
+    fn time_step(&mut self) -> &mut Self {
+        self.each(&[self.spacing(0) / 4.0])
+    }
+
+    fn dissipation_strength(&mut self) -> &mut Self {
+        self.each(&[if self.level == 3 { 0.0 } else { 0.15 }])
+    }
+
+    /// The two corners of a box, given in cells from the block's lower corner.
+    fn corners(&mut self, cells: [[usize; 3]; 2]) -> &mut Self {
+        for corner in cells {
+            self.numbers(array::from_fn::<_, 3, _>(|axis| {
+                self.corner(axis) + corner[axis] as f64 * self.spacing(axis)
+            }));
+        }
+        self
+    }
+
+    /// A box, its extents and a field on it, with points `stride` cells apart.
+    fn grid(&mut self, cells: [[usize; 3]; 2], stride: usize) -> &mut Self {
+        let shape: [_; 3] = array::from_fn(|axis| self.points((cells[1][axis] - cells[0][axis]) / stride));
+        self.corners(cells).integers(&shape).noise(shape.iter().product(), 0.0, 1.0)
+    }
+
+    /// The boxes of a transfer: its source, its target, and the region, which lies a stencil's reach inside the
+    /// source except at a mirror.
+    fn transfer(&self) -> [[[usize; 3]; 2]; 3] {
+        let margin = 2 * self.scheme.ghost_width + 2;
+        let low = array::from_fn(|axis| if self.is_mirrored(axis) { 0 } else { margin });
+        let high = array::from_fn(|axis| margin + 4 + 2 * axis);
+        let target = if self.level % 4 == 3 { high.map(|cell| cell + 2) } else { high };
+        [[[0; 3], high.map(|cell| cell + margin)], [low, target], [low, high]]
+    }
+}
+
+pub fn rates(a: &mut Arguments) {
+    let (level, symmetry) = (a.level, a.symmetry());
+    let time = [0.0, 3.0, 1e6][level / 2 % 3];
+    a.extents().each(&[time]).axes().geometry().fields(3).factor().fields(6);
+    // The rates, the matter, the Christoffel symbols, the Ricci tensor and the constraints.
+    a.fields(24 + 10 + 18 + 6 + 7);
+    a.integer(symmetry).integer(level).dissipation_strength().integer(level % 2);
+}
+
+pub fn derivatives<const OUTPUTS: usize>(a: &mut Arguments) {
+    let (signs, symmetry, level) = (a.signs(), a.symmetry(), a.level);
+    a.extents().fields(1 + OUTPUTS).axes().each(&signs).integer(symmetry).integer(level);
+}
+
+pub fn advection(a: &mut Arguments) {
+    let (signs, symmetry) = (a.signs(), a.symmetry());
+    a.extents().axes().fields(5).integer(symmetry).numbers(signs);
+}
+
+pub fn dissipation(a: &mut Arguments) {
+    a.extents().axes().fields(2).signs_and_symmetry().dissipation_strength();
+}
+
+pub fn algebraic_constraints(a: &mut Arguments) {
+    a.extents().fields(12);
+}
+
+pub fn update(a: &mut Arguments) {
+    let stage = a.level % 4;
+    a.extents().time_step().fields(3).integer(stage);
+}
+
+pub fn scalar_update<const PARTS: usize>(a: &mut Arguments) {
+    let stage = a.level % 4;
+    a.time_step().noise(PARTS, 1.0, 0.5).noise(PARTS, 1.0, 0.5).noise(PARTS, 1.0, 0.5).integer(stage);
+}
+
+pub fn radiative_boundary(a: &mut Arguments) {
+    let speed = [1.0, 2f64.sqrt()][a.level % 2];
+    a.extents().axes().bounds().fields(2).each(&[speed]).signs_and_symmetry();
+}
+
+pub fn ray_boundary(a: &mut Arguments) {
+    let mode = a.level % 2;
+    a.extents().axes().bounds().time_step().factor().factor().fields(2).signs_and_symmetry().integer(mode);
+}
+
+pub fn floor(a: &mut Arguments) {
+    let lowest = [-0.5, 1e-5 - 1.0][a.level % 2];
+    a.extents().factor().each(&[lowest]);
+}
+
+pub fn average<const INPUTS: usize>(a: &mut Arguments) {
+    a.extents().fields(INPUTS + 1);
+}
+
+pub fn copy(a: &mut Arguments) {
+    let [source, target, region] = a.transfer();
+    a.integer(3).grid(target, 1).grid(source, 1).corners(region);
+}
+
+pub fn prolongation(a: &mut Arguments) {
+    let [source, target, mut region] = a.transfer();
+    // A fine region may start in the middle of a coarse cell.
+    region[0][0] += a.level % 2;
+    a.integer(3).grid(source, 2).grid(target, 1).corners(region).signs_and_symmetry();
+}
+
+pub fn restriction(a: &mut Arguments) {
+    let [source, target, region] = a.transfer();
+    a.integer(3).grid(target, 2).grid(source, 1).corners(region).signs_and_symmetry();
+}
+
+pub fn point(a: &mut Arguments) {
+    let share = |axis: usize| [0.07, 0.45, 0.52, 0.93][(a.level + axis) % 4];
+    let place: [_; 3] =
+        array::from_fn(|axis| a.corner(axis) + share(axis) * (a.shape()[axis] - 1) as f64 * a.spacing(axis));
+    let (points, nodes) = (a.shape().iter().product(), 2 * a.scheme.ghost_width);
+    a.extents().axes().noise(points, 1.0, 0.1).each(&[0.0]).each(&place).integer(nodes).signs_and_symmetry();
+}
+
+pub fn psi4(a: &mut Arguments) {
+    let symmetry = a.symmetry();
+    a.extents().axes().geometry().fields(18 + 6 + 2).integer(symmetry);
+}
+
+pub fn mass_integrand(a: &mut Arguments) {
+    let symmetry = a.symmetry();
+    a.extents().axes().geometry().fields(3 + 3).integer(symmetry);
+}
+
+pub fn norm(a: &mut Arguments) {
+    let width = a.scheme.ghost_width;
+    a.extents().axes().bounds().fields(1).each(&[0.0]).integer(width);
+}

@@ -1,0 +1,44 @@
+//! The names that the library exports.
+
+use crate::objects::Object;
+
+/// A line for each export: its module, its name and its type.
+const SYMBOLS: &str = include_str!("../../../../packaging/symbols.txt");
+
+/// The names that are weak in the archive. A `*` stands for any text.
+const GENERIC: &str = include_str!("../../../../packaging/generic-names.txt");
+
+/// The start of the name of HyPar's GPU routine, which a shim defines.
+const SHIMMED: &str = "gpuWENOFifthOrderCalculateWeights";
+
+/// The module of gridgraft that can define a name.
+pub fn module_of(name: &str) -> Option<&'static str> {
+    let mut rows = SYMBOLS.lines().filter_map(|line| line.split_once(' '));
+    let listed = rows.find(|(_, rest)| rest.split(' ').next() == Some(name)).map(|(module, _)| module);
+    listed.or(name.starts_with(SHIMMED).then_some("weno"))
+}
+
+/// Whether an export's name is one that a host may define too.
+pub fn is_generic(name: &str) -> bool {
+    let matches = |pattern: &str| match pattern.split_once('*') {
+        Some((start, end)) => name.starts_with(start) && name.ends_with(end),
+        None => name == pattern,
+    };
+    module_of(name).is_some() && GENERIC.lines().any(matches)
+}
+
+/// The generic names that a host defines, if it is not AMSS-NCKU. They then most likely mean something else.
+pub fn namesakes<'a>(host: impl Iterator<Item = &'a Object> + Clone) -> Vec<&'a str> {
+    // A program that holds the archive defines all of our names, so there only the callback tells.
+    let is_amss = |object: &Object| {
+        let has = |name| object.provides(name) || object.needs.contains(name);
+        object.provides("getpbh_") || has("compute_rhs_bssn_") && !holds_library(object)
+    };
+    let defined = host.clone().flat_map(|object| &object.defines).map(String::as_str);
+    if host.into_iter().any(is_amss) { Vec::new() } else { defined.filter(|name| is_generic(name)).collect() }
+}
+
+/// Whether the archive is linked into a program.
+pub fn holds_library(program: &Object) -> bool {
+    program.provides("gridgraft_last_error")
+}

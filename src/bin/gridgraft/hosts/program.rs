@@ -1,0 +1,73 @@
+//! Which routines of a linked program come from the library.
+
+use std::iter;
+
+use gridgraft_runtime::{Result, ensure};
+
+use super::exports::{self, module_of};
+use super::sections;
+use crate::graft::RECORD_SECTION;
+use crate::objects::{self, Object};
+
+const SHIM: &str = "The shim is there.";
+const NO_SHIM: &str =
+    "The shim is missing. AMSS-NCKU needs amss_shim.c, linked as an object, for its order and gauge.";
+
+pub fn report(program: &Object) -> Result<String> {
+    let text_of = |section| {
+        let bytes = objects::section(&program.file, section)?.unwrap_or_default();
+        Result::Ok(String::from_utf8_lossy(&bytes).into_owned())
+    };
+    let name = program.name();
+    if let Some((replaced, kept)) = text_of(RECORD_SECTION)?.trim_end_matches('\0').split_once('\n') {
+        let kept = Vec::from_iter(kept.lines().map(|line| line.trim_start_matches("gridgraft: ").to_owned()));
+        let lists = sections([("From gridgraft", rows(replaced.split(' '))), ("In the host", kept)]);
+        return Ok(format!("{name} is grafted. {SHIM}\n\n{lists}"));
+    }
+
+    let (is_shared, is_static) =
+        (text_of(".dynstr")?.contains("libgridgraft"), exports::holds_library(program));
+    let local_names = text_of(".strtab")?;
+    ensure!(
+        is_shared || !local_names.is_empty(),
+        "{name} is stripped, and does not load gridgraft, so nothing shows whose routines it has"
+    );
+
+    let is_legacy = |name: &&String| module_of(name).is_some() && !name.starts_with("gridgraft_");
+    let (mut ours, mut own) = (Vec::new(), Vec::new());
+    ours.extend(program.needs.iter().filter(|_| is_shared).filter(is_legacy));
+    ours.extend(program.weak_defines.iter().filter(|_| is_static).filter(is_legacy));
+    for name in program.defines.iter().filter(is_legacy) {
+        // Beside the archive, the host can define only the generic names.
+        if is_static && !exports::is_generic(name) { ours.push(name) } else { own.push(name) }
+    }
+    let namesakes = exports::namesakes(iter::once(program));
+    own.retain(|name| !namesakes.contains(&name.as_str()));
+    ours.sort();
+
+    let is_amss = |name: &&String| module_of(name).is_some_and(|module| module.starts_with("amss"));
+    let has_shim =
+        program.needs.contains("gridgraft_amss_configure") || local_names.contains("configure_gridgraft");
+    let state = match (is_shared || is_static, ours.iter().chain(&own).any(is_amss)) {
+        (false, false) => "is not linked with gridgraft.".into(),
+        (false, true) => {
+            "is not linked with gridgraft. For AMSS-NCKU, run `gridgraft graft` on its source folder.".into()
+        }
+        (true, false) => "is linked with gridgraft.".into(),
+        (true, true) => format!("is linked with gridgraft. {}", if has_shim { SHIM } else { NO_SHIM }),
+    };
+    let lists = sections([
+        ("From gridgraft", rows(ours.into_iter().map(String::as_str))),
+        ("In the host", rows(own.into_iter().map(String::as_str))),
+        (
+            "Its own, with names that clash with gridgraft's. They are used, and must not be hidden",
+            rows(namesakes),
+        ),
+    ]);
+    Ok(format!("{name} {state}\n\n{lists}").trim_end().into())
+}
+
+/// Names, a few to a line.
+fn rows<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    Vec::from_iter(names).chunks(4).map(|row| row.join("  ")).collect()
+}

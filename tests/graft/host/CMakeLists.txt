@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.21)
+project(host LANGUAGES CXX Fortran)
+find_package(MPI REQUIRED COMPONENTS CXX)
+
+file(GLOB sources *.C *.f90)
+list(FILTER sources EXCLUDE REGEX TwoPunctureABE)
+add_executable(ABE ${sources})
+set_target_properties(ABE PROPERTIES Fortran_PREPROCESS ON)
+target_compile_definitions(ABE PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_include_directories(ABE PRIVATE .)
+target_link_libraries(ABE PRIVATE MPI::MPI_CXX)
