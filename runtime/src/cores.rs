@@ -49,8 +49,12 @@ impl Cores {
         (status == 0).then_some(cores)
     }
 
-    /// The cores of the main thread, and those that OpenMP took from it for its own threads.
+    /// The cores of the main thread, and those that OpenMP took from it for its own threads. A lone rank that
+    /// was bound unasked has its launcher's.
     pub(super) fn of_this_rank() -> Option<Self> {
+        if let Some(launcher) = launcher::binding_by_default() {
+            return Self::of(launcher);
+        }
         let mut cores = Self::of(std::process::id().try_into().ok()?)?;
         for core in openmp_places().unwrap_or_default() {
             *cores.0.get_mut(core as usize / 64)? |= 1 << (core % 64);

@@ -43,3 +43,19 @@ pub(super) fn process() -> Option<libc::pid_t> {
     iter::successors(parent(&std::process::id().try_into().ok()?), parent)
         .find(|&process| status(process, "Name:").is_some_and(is_launcher))
 }
+
+/// Open MPI's launcher, if this is the only rank that it started on the node and nobody asked it to bind that
+/// rank. It then binds it to one core all the same.
+pub(super) fn binding_by_default() -> Option<libc::pid_t> {
+    const SETTINGS: [&str; 3] = ["_MCA_hwloc_", "_MCA_rmaps_", "_MCA_orte_rankfile"];
+    const OPTIONS: [&str; 7] = ["-bind-to", "-map-by", "-cpu-", "-cpus-", "-rankfile", "taskset", "numactl"];
+    first_number(&["OMPI_COMM_WORLD_LOCAL_SIZE"]).filter(|&ranks| ranks == 1)?;
+    let launcher = process()?;
+    let command_line =
+        String::from_utf8_lossy(&fs::read(format!("/proc/{launcher}/cmdline")).ok()?).into_owned();
+    let is_wish =
+        |name: &str| SETTINGS.iter().any(|setting| name.contains(setting)) && !name.contains("oversubscribe");
+    let is_asked = env::vars_os().any(|(name, _)| is_wish(&name.to_string_lossy()))
+        || OPTIONS.iter().any(|option| command_line.contains(option));
+    (!is_asked).then_some(launcher)
+}
