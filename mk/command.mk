@@ -4,3 +4,4 @@ TESTS += test-command
 .PHONY: test-command
 test-command: $(LIB)
 	CC='$(CC)' tests/command/run $(BUILD)
+	tests/command/compare $(BUILD)

@@ -1,7 +1,12 @@
-# The tests of `gridgraft graft` and `gridgraft compare`, on a small host of our own. docs/graft.md describes them.
+# The tests of `gridgraft graft`, on a small host of our own. docs/graft.md describes them.
 
-.PHONY: test-graft test-graft-builds
+.PHONY: test-graft test-graft-trees
 TESTS += $(if $(findstring --no-default-features,$(CARGO_FLAGS)),,test-graft)
 test-graft: $(LIB)
 	$(call need,c++ gfortran mpicxx mpirun nm objcopy)
 	tests/graft/run $(BUILD)
+
+test-graft-trees: package
+	$(call need,c++ gfortran mpicxx mpirun nm objcopy cmake clang++ mpicxx.mpich mpirun.mpich)
+	tests/graft/edits $(BUILD)
+	tests/graft/toolchains $(BUILD)

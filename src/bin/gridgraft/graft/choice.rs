@@ -70,9 +70,18 @@ impl<'a> Choice<'a> {
     pub fn fortran(&mut self, workshop: &Workshop, line: &LinkLine, gridgraft: &[OsString]) -> Result {
         let (mut to_try, mut files) = (Vec::new(), BTreeSet::new());
         for routine in FORTRAN {
-            let Some(owner) = self.owner(routine.name) else { continue };
-            let obstacle =
-                (owner.form == Form::LinkTime).then(|| format!("{} was compiled with -flto", owner.name()));
+            let Some(owner) = self.owner(routine.name) else {
+                if self.host.iter().any(|object| object.needs.contains(routine.name)) {
+                    self.decide(
+                        routine.name,
+                        Some("it comes from a library that cannot be tried".into()),
+                        routine.cost,
+                    );
+                }
+                continue;
+            };
+            let obstacle = (owner.form == Form::LinkTime)
+                .then(|| format!("{} was not compiled with -fno-lto", owner.name()));
             let needed = self
                 .wish(routine.name)
                 .or(obstacle)
@@ -99,7 +108,7 @@ impl<'a> Choice<'a> {
     pub fn adapter(&mut self, workshop: &Workshop) -> Result<Option<PathBuf>> {
         let mut wanted = Vec::new();
         for routine in ADAPTED {
-            match self.objection(routine)? {
+            match self.objection(routine, &wanted)? {
                 None => wanted.push(routine),
                 objection => self.decide(routine.name, objection, routine.cost),
             }
@@ -119,9 +128,11 @@ impl<'a> Choice<'a> {
         Ok(adapter.unwrap_or_default())
     }
 
-    fn objection(&self, routine: &Adapted) -> Result<Option<String>> {
-        let stays = |name: &&&str| self.kept.iter().any(|(kept, _)| kept == *name);
-        let helper = routine.bypasses.iter().find(stays).map(|name| format!("it calls {name}, which stays"));
+    /// Why a routine stays, given the earlier ones that the adapter is to have.
+    fn objection(&self, routine: &Adapted, wanted: &[&Adapted]) -> Result<Option<String>> {
+        let is_ours = |name: &str| self.takes(name) || wanted.iter().any(|other| other.name == name);
+        let helper = routine.bypasses.iter().find(|name| !is_ours(name));
+        let helper = helper.map(|name| format!("it calls {name}, which is not gridgraft's"));
         let is_in_place =
             self.owner(routine.symbol).is_some_and(|owner| owner.is_compiled_from(routine.file));
         let moved = (!is_in_place)

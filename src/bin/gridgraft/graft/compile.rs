@@ -26,6 +26,8 @@ pub fn run(mut words: Vec<OsString>) -> Result {
         words.retain(|word| !word.as_bytes().starts_with(b"-flto") && word != "-ipo");
     }
     if let Some(stem) = stem {
+        // An MPI wrapper may add -flto itself.
+        words.push("-fno-lto".into());
         fs::create_dir_all(WORK).about(WORK)?;
         Compilation::save(stem, &words)?;
         if stem == SOURCES[0] {
@@ -97,6 +99,8 @@ impl Compilation {
         }
         let host_source = path::absolute(self.source()).about(self.source())?;
         command.arg("-I").arg(host_source.with_file_name("")).args(["-w", "-o"]).arg(object);
+        // The linker refuses a hidden wrapper of a function that a shared library calls.
+        command.arg("-fvisibility=default");
         // Open MPI's C++ bindings would only slow the compiler down.
         command.args(["-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX"]);
         Ok(command)

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gridgraft_runtime::{Result, error, warn};
+use gridgraft_runtime::{Result, ensure, error, warn};
 
 use super::choice::Choice;
 use super::compile::{Compilation, SOURCES};
@@ -34,6 +34,7 @@ pub fn run(words: Vec<OsString>, library: Option<&Path>) -> Result {
 
 fn graft(line: &mut LinkLine, host: &[Object], library: &Path) -> Result {
     let program = line.output().ok_or_else(|| error!("the link command has no -o"))?.to_owned();
+    ensure!(!host.is_empty(), "the link command names no object file; a graft cannot read a response file");
     let mut choice = Choice::new(host)?;
     let workshop = Workshop::new(&program, Compilation::load(SOURCES[3])?)?;
     let shim = workshop.compile("shim.cpp", &[])?;

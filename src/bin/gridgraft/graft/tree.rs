@@ -2,16 +2,21 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use clap::{ArgMatches, Command, arg, value_parser};
 use gridgraft_runtime::{Result, ensure, error};
+use regex_lite::{Captures, Regex};
 
 use super::{WORK, compile, library};
 use crate::say;
 use crate::system::{About, quoted};
 
 const TEMPLATE: &str = include_str!("GNUmakefile.in");
+
+/// A place in the template that is filled in.
+static BLANK: LazyLock<Regex> = LazyLock::new(|| Regex::new("@([A-Z]+)@").expect("the pattern is valid"));
 
 /// The host's Fortran files that hold routines of ours.
 const FORTRAN: [&str; 12] = [
@@ -28,6 +33,11 @@ const FORTRAN: [&str; 12] = [
     "rungekutta4_rout",
     "sommerfeld_rout",
 ];
+
+/// The objects that are compiled through our launcher.
+fn objects() -> impl Iterator<Item = String> {
+    compile::SOURCES.iter().chain(&FORTRAN).map(|stem| format!("{stem}.o"))
+}
 
 pub fn command() -> Command {
     Command::new("graft")
@@ -54,11 +64,10 @@ pub fn run(options: &ArgMatches) -> Result {
 }
 
 fn graft(folder: &Path, library: &Path) -> Result {
-    let objects = compile::SOURCES.iter().chain(&FORTRAN).map(|stem| format!("{stem}.o"));
     let command = env::current_exe().map_err(|cause| error!("cannot find this program: {cause}"))?;
     let text = fill(&[
         ("MAKEFILE", host_makefile(folder)?),
-        ("OBJECTS", &Vec::from_iter(objects).join(" ")),
+        ("OBJECTS", &Vec::from_iter(objects()).join(" ")),
         ("WORK", WORK),
         ("COMMAND", &for_recipe(&command)?),
         ("LIBRARY", &for_recipe(library)?),
@@ -89,9 +98,8 @@ fn undo(folder: &Path) -> Result {
         say!("{} is not grafted.", folder.display());
         return Ok(());
     };
-    let fixed = |line: &&str| !line.contains('@') || line.contains("$(@");
     let is_as_written = text.lines().count() == TEMPLATE.lines().count()
-        && TEMPLATE.lines().zip(text.lines()).all(|(ours, line)| ours == line || !fixed(&ours));
+        && TEMPLATE.lines().zip(text.lines()).all(|(ours, line)| ours == line || BLANK.is_match(ours));
     if !is_as_written {
         // Someone's edit, or another version's text.
         let kept = folder.join("GNUmakefile.removed");
@@ -102,8 +110,8 @@ fn undo(folder: &Path) -> Result {
     // A grafted ABE would look up to date to the host's makefile.
     let work = folder.join(WORK);
     if work.is_dir() {
-        let objects = compile::SOURCES.iter().chain(&FORTRAN).map(|stem| format!("{stem}.o"));
-        for built in objects.chain(["ABE".into()]).map(|name| folder.join(name)).filter(|path| path.is_file())
+        for built in
+            objects().chain(["ABE".into()]).map(|name| folder.join(name)).filter(|path| path.is_file())
         {
             fs::remove_file(&built).about(&built)?;
         }
@@ -147,6 +155,11 @@ fn host_makefile(folder: &Path) -> Result<&'static str> {
     let name = name.ok_or_else(|| error!("{shown} has no makefile"))?;
     let path = folder.join(name);
     let text = String::from_utf8_lossy(&fs::read(&path).about(&path)?).into_owned();
+    ensure!(
+        !text.lines().any(|line| line.split('#').next().is_some_and(|code| code.contains("amss_shim"))),
+        "{} is relinked with gridgraft by hand; take those lines out, and graft again",
+        path.display()
+    );
     for variable in ["CXX", "CLINKER"] {
         ensure!(
             text.contains(&format!("$({variable})")) || text.contains(&format!("${{{variable}}}")),
@@ -159,9 +172,8 @@ fn host_makefile(folder: &Path) -> Result<&'static str> {
 
 /// The template with each `@NAME@` replaced. A value is never searched in its turn.
 fn fill(values: &[(&str, &str)]) -> String {
-    let names = regex_lite::Regex::new("@([A-Z]+)@").expect("the pattern is valid");
     let value = |name: &str| values.iter().find(|(key, _)| *key == name).expect("each has a value").1;
-    names.replace_all(TEMPLATE, |found: &regex_lite::Captures<'_>| value(&found[1])).into_owned()
+    BLANK.replace_all(TEMPLATE, |found: &Captures<'_>| value(&found[1])).into_owned()
 }
 
 /// A path as one word of a recipe, for a `define`, in which `#` is plain text.

@@ -61,6 +61,11 @@ impl Arguments {
         if self.is_mirrored(axis) { 0.0 } else { cells[axis] * self.spacing(axis) }
     }
 
+    /// How many cells the first point lies from the corner.
+    fn first_point(&self) -> f64 {
+        if self.scheme.vertex { 0.0 } else { 0.5 }
+    }
+
     /// The number of points that span so many cells.
     fn points(&self, cells: usize) -> usize {
         cells + usize::from(self.scheme.vertex)
@@ -97,9 +102,8 @@ impl Arguments {
     }
 
     fn axes(&mut self) -> &mut Self {
-        let shift = if self.scheme.vertex { 0.0 } else { 0.5 };
         for axis in 0..3 {
-            let at = |i| self.corner(axis) + (i as f64 + shift) * self.spacing(axis);
+            let at = |i| self.corner(axis) + (i as f64 + self.first_point()) * self.spacing(axis);
             self.numbers(Vec::from_iter((0..self.shape()[axis]).map(at)));
         }
         self
@@ -259,9 +263,13 @@ pub fn restriction(a: &mut Arguments) {
 }
 
 pub fn point(a: &mut Arguments) {
-    let share = |axis: usize| [0.07, 0.45, 0.52, 0.93][(a.level + axis) % 4];
+    // The nodes move on at 0.6 of a cell. Points lie to each side of that, and near both ends.
+    let cells = |axis: usize| {
+        let last = (a.shape()[axis] - 1) as f64;
+        [0.3, (last / 2.0).floor() + 0.55, (last / 2.0).floor() + 0.65, last - 0.7][(a.level + axis) % 4]
+    };
     let place: [_; 3] =
-        array::from_fn(|axis| a.corner(axis) + share(axis) * (a.shape()[axis] - 1) as f64 * a.spacing(axis));
+        array::from_fn(|axis| a.corner(axis) + (a.first_point() + cells(axis)) * a.spacing(axis));
     let (points, nodes) = (a.shape().iter().product(), 2 * a.scheme.ghost_width);
     a.extents().axes().noise(points, 1.0, 0.1).each(&[0.0]).each(&place).integer(nodes).signs_and_symmetry();
 }

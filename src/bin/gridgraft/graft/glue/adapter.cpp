@@ -20,6 +20,10 @@
 #include "Parallel.h"
 #include "surface_integral.h"
 
+#ifdef USE_GPU
+#error "The host's own CUDA code keeps copies of the arrays, which these routines would miss"
+#endif
+
 // Every use of these is qualified, since the host may have the same names.
 namespace graft {
 
