@@ -5,6 +5,7 @@ mod doctor;
 mod graft;
 mod hosts;
 mod objects;
+mod punctures;
 mod self_check;
 mod system;
 mod warm;
@@ -61,6 +62,8 @@ fn command() -> Command {
             // The launchers of a grafted build. Only the GNUmakefile and the CMake package call them.
             Command::new("compile").hide(true).arg(words.clone()),
             Command::new("link").hide(true).args([library, words]),
+            Command::new("punctures")
+                .about("Solve for the initial data of TwoPunctureinput.par, as TwoPunctureABE does."),
             Command::new("hosts")
                 .about("Say what a program takes from gridgraft, or which object files gridgraft replaces.")
                 .arg(objects.value_parser(value_parser!(PathBuf))),
@@ -97,6 +100,7 @@ fn run(mut arguments: Vec<OsString>) -> Result {
         Some(("link", options)) => {
             graft::link::run(launched(options), options.get_one::<PathBuf>("library").map(PathBuf::as_path))?
         }
+        Some(("punctures", _)) => punctures::run()?,
         Some(("doctor", _)) => doctor::run()?,
         Some(("warm", options)) => warm::run(options)?,
         Some(("hosts", named)) => {
