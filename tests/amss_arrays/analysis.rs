@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 
 use gridgraft::amss::symbols::fortran::analysis::*;
+use gridgraft::amss::symbols::fortran::waves::*;
 use gridgraft::amss::symbols::scheme::gridgraft_amss_tetrad;
 
 use crate::child::alone;
@@ -127,5 +128,47 @@ fn the_norm_leaves_out_the_ghosts_of_inner_faces() {
                 assert_eq!(norm([-9.0, -9.0, -9.0, 9.0, 9.0, 9.0], 4), 0.0);
             },
         );
+    });
+}
+
+/// In flat space Φ₁ = ½ (E + iB) · r̂, up to the sense of θ and φ. An outgoing wave has |Φ₂| = |E|, and an ingoing one 0.
+#[test]
+fn maxwells_scalars_pick_out_the_charge_and_the_outgoing_light() {
+    alone(&[], || {
+        // At the middle point, r̂ is (2, 3, 6) / 7. The wave's E is across it, and its B is r̂ × E.
+        let (grid, middle) = (Grid::new([3, 6, 15], [5, 5, 5], 1.0, 0), 62);
+        let grid =
+            Grid { axes: [0, 1, 2].map(|axis| grid.axes[axis].iter().map(|x| x + 0.5).collect()), ..grid };
+        for sense in [1.0, -1.0] {
+            let light = |_| {
+                std::array::from_fn::<_, 13, _>(|n| {
+                    let (out, across, third) = ([2.0, 3.0, 6.0], [3.0, -6.0, 2.0], [6.0, 2.0, -3.0]);
+                    match n {
+                        7..10 => (0.4 * out[n - 7] + 0.1 * across[n - 7]) / 7.0,
+                        10.. => (0.6 * out[n - 10] + 0.1 * sense * third[n - 10]) / 7.0,
+                        _ => 0.0,
+                    }
+                })
+            };
+            both_ways(
+                &grid,
+                |is_owned| grid.fields(is_owned, light),
+                |fields, is_owned| {
+                    let [first, [re, im]] = [getnpem1_ as *const (), getnpem2_ as _].map(|symbol| {
+                        let parts = grid.zeros(2, is_owned);
+                        call(
+                            symbol,
+                            &[grid.head(), pointers(fields), pointers(&parts), vec![one(&0)]].concat(),
+                        );
+                        [0, 1].map(|part| parts[part].values()[middle])
+                    });
+                    assert_close(
+                        &[first[0], first[1], re.hypot(im)],
+                        &[0.2, -0.3, 0.05 * (1.0 + sense)],
+                        1e-15,
+                    );
+                },
+            );
+        }
     });
 }

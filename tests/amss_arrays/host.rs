@@ -7,11 +7,12 @@ use gridgraft::amss::scheme::scheme;
 use gridgraft::amss::symbols::arrays::blocks::gridgraft_amss_block;
 use gridgraft::amss::symbols::arrays::memory::*;
 use gridgraft::amss::symbols::fortran::boundary::*;
+use gridgraft::amss::symbols::fortran::models::*;
 use gridgraft::amss::symbols::fortran::point::global_interp_;
 use gridgraft::amss::symbols::fortran::pointwise::*;
 use gridgraft::amss::symbols::rhs::compute_rhs_bssn_;
 use gridgraft::support::gridgraft_last_error;
-use gridgraft_kernels::bssn::fields::{CHI, GEOMETRY, LAPSE, METRIC, PARITY, SPEED};
+use gridgraft_kernels::bssn::fields::{CHI, GEOMETRY, LAPSE, MAXWELL_PARITY, METRIC, PARITY, SPEED};
 use gridgraft_kernels::scheme::Centring;
 
 use crate::fortran::{Pointer, call, one};
@@ -150,8 +151,23 @@ impl Grid {
     }
 }
 
+/// The host's equations.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Model {
+    Bssn,
+    Z4c,
+    Scalar,
+    Maxwell,
+}
+
 /// A block with the host's lists of arrays.
 pub struct Level {
+    pub model: Model,
+    pub dt: f64,
+    /// The least value of χ − 1.
+    pub floor: f64,
+    /// The current and the charge.
+    pub currents: Vec<Field>,
     pub grid: Grid,
     pub number: c_int,
     pub now: Vec<Field>,
@@ -168,20 +184,29 @@ pub struct Level {
 pub type Meddler<'a> = &'a mut dyn FnMut(&Level, usize) -> bool;
 
 impl Level {
-    pub fn flat(grid: Grid, number: c_int, mut is_owned: impl FnMut() -> bool) -> Self {
+    pub fn flat(grid: Grid, number: c_int, is_owned: impl FnMut() -> bool) -> Self {
+        Self::of(Model::Bssn, grid, number, is_owned)
+    }
+
+    pub fn of(model: Model, grid: Grid, number: c_int, mut is_owned: impl FnMut() -> bool) -> Self {
         let mut list = |count| (0..count).map(|_| Field::new(grid.points(), is_owned())).collect();
-        let [now, old, pre, cor, total, matter, outputs] = [24, 24, 24, 24, 24, 10, 31].map(&mut list);
-        Self { grid, number, now, old, pre, cor, total, matter, outputs }
+        let [now, old, pre, cor, total] = [[24, 25, 26, 32][model as usize]; 5].map(&mut list);
+        let [matter, outputs, currents] =
+            [10, 31, if model == Model::Maxwell { 4 } else { 0 }].map(&mut list);
+        Self { model, dt: 0.004, floor: -0.02, grid, number, now, old, pre, cor, total, matter, outputs, currents }
     }
 
     /// One whose state is rough, and has values of χ below the floor on its faces too.
     pub fn rough(grid: Grid, number: c_int, is_owned: impl FnMut() -> bool) -> Self {
-        let level = Self::flat(grid, number, is_owned);
-        for (n, field) in level.now.iter().enumerate() {
+        Self::flat(grid, number, is_owned).roughened()
+    }
+
+    pub fn roughened(self) -> Self {
+        for (n, field) in self.now.iter().enumerate() {
             (0..field.len)
                 .for_each(|at| field.add(at, 0.03 * (12.9898 * at as f64 + 78.233 * n as f64).sin()));
         }
-        level
+        self
     }
 
     pub fn all(&self) -> Vec<&Field> {
@@ -194,8 +219,27 @@ impl Level {
     pub fn rates(&self, state: &[Pointer], rates: &[Field], co: c_int) -> c_int {
         let (head, tail) =
             (self.grid.head(), [one(&self.grid.symmetry), one(&self.number), one(&0.15), one(&co)]);
-        let lists = [rates, &self.matter, &self.outputs].map(pointers).concat();
-        call(compute_rhs_bssn_ as _, &[&[head[0], one(&0.0)], &head[1..], state, &lists, &tail].concat())
+        let [rates, matter, outputs] = [rates, &self.matter, &self.outputs].map(pointers);
+        let (symbol, count) = match self.model {
+            Model::Z4c => (compute_rhs_z4c_ as *const (), state.len()),
+            Model::Scalar => (compute_rhs_bssn_escalar_ as _, state.len()),
+            _ => (compute_rhs_bssn_ as _, GEOMETRY),
+        };
+        if self.model == Model::Maxwell {
+            let inputs =
+                [&state[..1], &state[2..8], &state[17..21], &state[1..2], &state[26..], &state[24..26]]
+                    .concat();
+            let rest =
+                [&pointers(&self.currents), &rates[26..], &rates[24..26], &matter, &tail[..3]].concat();
+            if call(compute_rhs_empart_ as _, &[head.clone(), inputs, rest].concat()) != 0 {
+                return 1;
+            }
+        }
+        call(
+            symbol,
+            &[&[head[0], one(&0.0)], &head[1..], &state[..count], &rates[..count], &matter, &outputs, &tail]
+                .concat(),
+        )
     }
 
     /// Gives the status of the right-hand side.
@@ -203,7 +247,7 @@ impl Level {
         let (input, rates, output) =
             if stage == 0 { (&self.now, &self.total, &self.pre) } else { (&self.pre, &self.cor, &self.cor) };
         let (ex, head, dt, symmetry) =
-            (one(&self.grid.ex), self.grid.head_and_box(), one(&0.004), one(&self.grid.symmetry));
+            (one(&self.grid.ex), self.grid.head_and_box(), one(&self.dt), one(&self.grid.symmetry));
         let mut count = 0;
         let mut make = |symbol: *const (), arguments: &[&[Pointer]]| {
             count += 1;
@@ -211,9 +255,10 @@ impl Level {
         };
         make(enforce_ga_ as _, &[&[ex], &pointers(&input[METRIC..][..12])]);
         let status = self.rates(&pointers(input), rates, stage.min(1));
-        for n in 0..GEOMETRY {
+        let parity = if self.model == Model::Maxwell { &MAXWELL_PARITY } else { &PARITY };
+        for n in 0..input.len() {
             let ([start, input, rate, output], signs) =
-                ([&self.now, input, rates, output].map(|list| list[n].pointer()), one(&PARITY[n]));
+                ([&self.now, input, rates, output].map(|list| list[n].pointer()), one(&parity[n]));
             if self.number == 0 {
                 make(sommerfeld_routbam_ as _, &[&head, &[rate, input, one(&SPEED[n]), signs, symmetry]]);
             }
@@ -226,7 +271,7 @@ impl Level {
                 );
             }
         }
-        make(lowerboundset_ as _, &[&[ex, output[CHI].pointer(), one(&-0.02)]]);
+        make(lowerboundset_ as _, &[&[ex, output[CHI].pointer(), one(&self.floor)]]);
         match stage {
             0 => {}
             1 | 2 => std::mem::swap(&mut self.pre, &mut self.cor),

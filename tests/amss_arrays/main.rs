@@ -1,4 +1,4 @@
-//! Arrays that the library owns, and the symbols of the adapter and of the analysis.
+//! Arrays that the library owns, and the symbols of the adapter, the analysis and the host's other modes.
 
 #![cfg(feature = "amss-fortran")]
 // Each `unsafe` is a call of the C interface, or a touch of an array that it gave.
@@ -13,8 +13,10 @@ mod child;
 mod fortran;
 mod host;
 mod model;
+mod models;
 mod placement;
 #[path = "../common/schemes.rs"]
 mod schemes;
+mod shell_patch;
 mod spheres;
 mod transfer;

@@ -25,7 +25,7 @@ fn norm(level: &Level) -> f64 {
 }
 
 /// Runs `body` with a profile on each back end. Gives, for each, the sum of the counts whose names start so.
-fn counts<const N: usize>(names: [&str; N], body: impl FnOnce()) -> Vec<[usize; N]> {
+pub fn counts<const N: usize>(names: [&str; N], body: impl FnOnce()) -> Vec<[usize; N]> {
     if is_child() {
         body();
         return Vec::new();

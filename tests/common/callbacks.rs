@@ -2,7 +2,8 @@
 
 use std::ffi::c_int;
 
-use gridgraft::amss::scheme::{configure_scheme, likely_scheme};
+use gridgraft::amss::scheme::{SCALAR_CHOICE, TETRAD, configure_scheme, likely_scheme};
+use gridgraft_runtime::settings;
 
 /// The scalar field's a₂.
 pub const COUPLING: f64 = 0.25;
@@ -20,6 +21,9 @@ extern "C" fn set_escalar_parameter_(a2: &mut f64, _: &mut f64, _: &mut f64, _: 
 static SHIM: extern "C" fn() = {
     extern "C" fn configure() {
         configure_scheme(likely_scheme().unwrap()).unwrap();
+        let given = settings().unwrap();
+        TETRAD.configure(given.tetrad.unwrap_or(2)).unwrap();
+        SCALAR_CHOICE.configure(given.scalar_choice.unwrap_or(2)).unwrap();
     }
     configure
 };

@@ -65,7 +65,10 @@ fn jobs() -> Vec<Job> {
     let (mut jobs, mut seen) = (Vec::new(), HashSet::new());
     for (scheme, architecture) in usual.into_iter().chain(others) {
         let hot = scheme == Scheme::default() && architecture == TUNED;
-        let all = programs(scheme, architecture).into_iter();
+        // These differ from BSSN's only in their algebra, which neither the order nor the GPU changes.
+        let is_variant =
+            |program: &Program| ["-z4c-", "-tracefree-"].iter().any(|form| program.name.contains(form));
+        let all = programs(scheme, architecture).into_iter().filter(|program| hot || !is_variant(program));
         let new = all.filter(|program| seen.insert((program.name.clone(), architecture)));
         jobs.extend(new.map(|program| Job { program, architecture, hot }));
     }

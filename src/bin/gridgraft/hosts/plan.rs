@@ -8,7 +8,7 @@ use crate::objects::{Form, Object};
 use crate::system::quoted;
 
 /// The host's own functions that the library calls, through weak references.
-const CALLBACKS: [&str; 2] = ["set_escalar_parameter_", "getpbh_"];
+const CALLBACKS: [&str; 3] = ["set_escalar_parameter_", "get_z4cparameters_", "getpbh_"];
 
 /// HyPar's CPU routine. Its file holds much else, so it is wrapped and not replaced.
 const WRAPPED: &str = "WENOFifthOrderCalculateWeights";
@@ -18,7 +18,7 @@ fn features(module: &str) -> (&'static str, bool) {
     match module {
         "amss_resident" => ("amss-resident", cfg!(feature = "amss-resident")),
         "amss_rhs" | "amss_scheme" => ("amss-fortran", cfg!(feature = "bssn")),
-        "amss_fortran" | "amss_differences" | "amss_analysis" | "amss_arrays" => {
+        "amss_fortran" | "amss_differences" | "amss_extras" | "amss_arrays" => {
             ("amss-fortran", cfg!(feature = "amss-fortran"))
         }
         "gradients" => ("gradients", cfg!(feature = "gradients")),
