@@ -42,10 +42,10 @@ impl Object {
         self.member.as_ref().map_or_else(|| file.to_string(), |member| format!("{file}({member})"))
     }
 
-    /// Whether it has the name that make or CMake gives to the object of a source with this stem.
-    pub fn is_compiled_from(&self, stem: &str) -> bool {
-        let name = self.file.file_name().unwrap_or_default().to_string_lossy();
-        name.split('.').next() == Some(stem)
+    /// The stem of its source, as make and CMake name an object.
+    pub fn stem(&self) -> String {
+        let file = self.file.file_name().unwrap_or_default().to_string_lossy();
+        self.member.as_deref().unwrap_or(&file).split('.').next().unwrap_or_default().into()
     }
 
     pub fn provides(&self, name: &str) -> bool {

@@ -7,11 +7,12 @@ use std::path::PathBuf;
 
 use gridgraft_runtime::{Result, ensure};
 
-use super::compile::Compilation;
+use super::compile::{Compilation, SOURCES};
 use super::glue::Workshop;
-use super::link::LinkLine;
+use super::link_line::LinkLine;
 use super::probe::Probe;
-use super::routines::{ADAPTED, ARRAYS, ARRAYS_COST, Adapted, FORTRAN};
+use super::routines::{ADAPTED, ARRAYS, ARRAYS_COST, Adapted, FORTRAN, FORTRAN_FILES};
+use super::source::Piece;
 use super::{isolation, source};
 use crate::objects::{Form, Object};
 
@@ -20,8 +21,8 @@ pub struct Choice<'a> {
     host: &'a [Object],
     to_keep: Vec<String>,
     pub replaced: Vec<&'static str>,
-    /// A name, and the line that says why it stays and what that costs.
-    pub kept: Vec<(&'static str, String)>,
+    /// A line for each part that stays, with the reason and the cost.
+    pub kept: Vec<String>,
 }
 
 /// The words of a variable. Commas part them too, as CMake's semicolons do.
@@ -53,7 +54,7 @@ impl<'a> Choice<'a> {
     fn decide(&mut self, name: &'static str, objection: Option<String>, cost: &str) {
         let subject = if name == ARRAYS { "the blocks' arrays stay".into() } else { format!("{name} stays") };
         match objection {
-            Some(reason) => self.kept.push((name, format!("{subject} in the host, as {reason}. {cost}"))),
+            Some(reason) => self.kept.push(format!("{subject} in the host, as {reason}. {cost}")),
             None => self.replaced.push(name),
         }
     }
@@ -104,7 +105,7 @@ impl<'a> Choice<'a> {
         Ok(())
     }
 
-    /// Looks at the source of each C++ routine, after [`Self::fortran`]. Returns the adapter for those it takes.
+    /// Looks at the source of each C++ routine, after [`Self::fortran`]. Returns the adapter, if any.
     pub fn adapter(&mut self, workshop: &Workshop) -> Result<Option<PathBuf>> {
         let mut wanted = Vec::new();
         for routine in ADAPTED {
@@ -133,8 +134,7 @@ impl<'a> Choice<'a> {
         let is_ours = |name: &str| self.takes(name) || wanted.iter().any(|other| other.name == name);
         let helper = routine.bypasses.iter().find(|name| !is_ours(name));
         let helper = helper.map(|name| format!("it calls {name}, which is not gridgraft's"));
-        let is_in_place =
-            self.owner(routine.symbol).is_some_and(|owner| owner.is_compiled_from(routine.file));
+        let is_in_place = self.owner(routine.symbol).is_some_and(|owner| owner.stem() == routine.file);
         let moved = (!is_in_place)
             .then(|| format!("{}.C does not define it with the stock parameters", routine.file));
 
@@ -145,6 +145,22 @@ impl<'a> Choice<'a> {
         let edited =
             (!is_known).then(|| format!("it or a helper has been edited (fingerprint {fingerprint})"));
         Ok(self.wish(routine.name).or(moved).or(edited).or(helper))
+    }
+
+    /// The Fortran files with a replaced routine that are not as in a known tree. Trials cannot show that such
+    /// a file does the same everywhere, so the user is told.
+    pub fn unfamiliar_files(&self) -> Result<Vec<String>> {
+        let folder = Compilation::load(SOURCES[0])?.source().with_file_name("");
+        let owners = FORTRAN
+            .iter()
+            .filter(|routine| self.takes(routine.name))
+            .filter_map(|routine| self.owner(routine.name));
+        let files = BTreeSet::from_iter(owners.map(|owner| format!("{}.f90", owner.stem())));
+        let is_known = |file: &String| {
+            let fingerprint = source::fingerprint(&folder, &[Piece::Fortran { file }]);
+            FORTRAN_FILES.iter().any(|(_, known)| known.contains(&fingerprint.as_str()))
+        };
+        Ok(files.into_iter().filter(|file| !is_known(file)).collect())
     }
 
     /// Takes the blocks' arrays, if `Block.C` allocates them in a way that `block.h` catches.

@@ -18,7 +18,8 @@ macro_rules! carry {
 const OWN: &[(&str, &str)] = carry!("glue/":
     "adapter.cpp" "arrays.cpp" "arrays.h" "caller.cpp" "files.cpp" "fortran_files.cpp" "message.h"
     "mpi_blocking.cpp" "mpi_pending.cpp" "shim.cpp" "start.cpp" "wrap.h");
-const PUBLIC: &[(&str, &str)] = carry!("../../../../include/": "gridgraft/amss_arrays.h" "gridgraft/amss_shim.c" "gridgraft/api.h" "gridgraft/bssn_fields.h");
+const PUBLIC: &[(&str, &str)] = carry!("../../../../include/": "gridgraft/amss_arrays.h" "gridgraft/amss_shim.c" "gridgraft/api.h"
+        "gridgraft/bssn_fields.h");
 
 /// Writes the header that is forced on `Block.C`, and returns its path.
 pub fn write_block_header() -> Result<PathBuf> {

@@ -1,9 +1,8 @@
 //! `gridgraft link`: runs the host's link command, with our routines in the place of those that do the same.
 
 use std::collections::BTreeSet;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use gridgraft_runtime::{Result, ensure, error, warn};
 
@@ -11,6 +10,7 @@ use super::choice::Choice;
 use super::compile::{Compilation, SOURCES};
 use super::glue::Workshop;
 use super::library;
+use super::link_line::LinkLine;
 use super::routines::{ADAPTED, ARRAYS, RHS};
 use crate::objects::{self, Object};
 use crate::system;
@@ -65,8 +65,13 @@ fn graft(line: &mut LinkLine, host: &[Object], library: &Path) -> Result {
     }
     line.add(added, linked);
 
-    for (_, line) in &choice.kept {
-        warn(line);
+    choice.kept.iter().for_each(warn);
+    if let files @ [_, ..] = &choice.unfamiliar_files()?[..] {
+        warn(format_args!(
+            "{}: changed, but replaced where the trials show no difference. If an edit there acts only \
+             rarely, name its routine in GRAFT_KEEP.",
+            files.join(", ")
+        ));
     }
     let count = choice.replaced.iter().filter(|name| **name != ARRAYS).count();
     let arrays = if choice.takes(ARRAYS) { " and its blocks' arrays" } else { "" };
@@ -95,7 +100,7 @@ fn objcopy<'a>(from: &Path, to: &Path, changes: impl IntoIterator<Item = (&'a st
 /// What the program says of itself, as C string literals.
 fn choices_header(choice: &Choice<'_>) -> String {
     let literal = |text: String| text.bytes().map(|byte| format!("\\{byte:03o}")).collect::<String>();
-    let kept = literal(choice.kept.iter().map(|(_, line)| format!("gridgraft: {line}\n")).collect());
+    let kept = literal(choice.kept.iter().map(|line| format!("gridgraft: {line}\n")).collect());
     format!("#define GRAFT_REPLACED \"{}\"\n#define GRAFT_KEPT \"{kept}\"\n", choice.replaced.join(" "))
 }
 
@@ -120,53 +125,4 @@ fn hide_replaced(line: &mut LinkLine, host: &[Object], choice: &Choice<'_>, work
         }
     }
     Ok(())
-}
-
-/// The host's link command.
-pub struct LinkLine(Vec<OsString>);
-
-impl LinkLine {
-    fn is_input(word: &OsStr) -> bool {
-        let is_flag = word.as_encoded_bytes().starts_with(b"-");
-        !is_flag && Path::new(word).extension().is_some_and(|extension| extension == "o" || extension == "a")
-    }
-
-    /// The objects and archives.
-    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        self.0.iter().filter(|word| Self::is_input(word)).map(Path::new)
-    }
-
-    fn output(&self) -> Option<&Path> {
-        self.0.iter().skip_while(|word| *word != "-o").nth(1).map(Path::new)
-    }
-
-    fn replace(&mut self, old: &Path, new: &Path) {
-        self.0.iter_mut().filter(|word| Path::new(word) == old).for_each(|word| *word = new.into());
-    }
-
-    /// The place after the last of the host's own objects, and so before its libraries.
-    fn end_of_objects(&self) -> usize {
-        let is_object = |word: &OsString| Self::is_input(word) && word.as_encoded_bytes().ends_with(b".o");
-        self.0.iter().rposition(is_object).map_or(self.0.len(), |at| at + 1)
-    }
-
-    /// Our library goes last, or it would win over a routine that stays in one of the host's archives.
-    fn add(&mut self, objects: Vec<OsString>, library: Vec<OsString>) {
-        let at = self.end_of_objects();
-        self.0.splice(at..at, objects);
-        self.0.extend(library);
-    }
-
-    /// The command that links another program from other objects, with the host's flags and libraries.
-    pub fn for_other(&self, program: &Path, inputs: &[OsString]) -> Command {
-        let (before, after) = self.0.split_at(self.end_of_objects());
-        let is_kept = |word: &&OsString| !Self::is_input(word);
-        let words = before.iter().filter(is_kept).chain(inputs).chain(after);
-        let output = self.output().map(Path::as_os_str);
-        let mut command = Command::new("env");
-        command.args(
-            words.map(|word| if Some(word.as_os_str()) == output { program.as_os_str() } else { word }),
-        );
-        command
-    }
 }

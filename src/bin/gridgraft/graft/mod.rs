@@ -9,6 +9,7 @@ mod glue;
 mod isolation;
 mod library;
 pub mod link;
+mod link_line;
 mod probe;
 mod routines;
 mod source;

@@ -8,7 +8,7 @@ use std::process::{Command, Output};
 use gridgraft_runtime::{Result, ensure, error};
 
 use super::glue::Workshop;
-use super::link::LinkLine;
+use super::link_line::LinkLine;
 use super::routines::{Fortran, STOCK_FAULT};
 use super::trials::{self, Arguments, Scheme};
 use crate::system::{self, About};

@@ -55,6 +55,22 @@ pub const FORTRAN: &[Fortran] = &[
     fortran("l2normhelper_", trials::norm, ANALYSIS),
 ];
 
+/// The files that hold them, and their fingerprints in xiaoqu0000/NR-amssncku and ZJUSCT/HPC101.
+pub const FORTRAN_FILES: &[(&str, &[&str])] = &[
+    ("bssn_rhs", &["999654671c88", "c4f5d46142ba"]),
+    ("diff_new", &["dc60a38b470b", "56cddda800f2"]),
+    ("enforce_algebra", &["4cf5934e3f38", "11db194c9ffb"]),
+    ("fadmquantites_bssn", &["de23933167c9", "9f881f3f8067"]),
+    ("fmisc", &["51c4be0a18f8", "fcb056b5ae7b"]),
+    ("getnp4", &["48ec6b2dd83d", "c4a6a13ffa10"]),
+    ("kodiss", &["26b42663dff6", "cd5ae26540a4"]),
+    ("lopsidediff", &["aca665544339", "5f6028a0d64a"]),
+    ("prolongrestrict_cell", &["8c7daa41c5a3"]),
+    ("prolongrestrict_vertex", &["8a3d062473df"]),
+    ("rungekutta4_rout", &["861f75ba4b02"]),
+    ("sommerfeld_rout", &["305c88314ed6"]),
+];
+
 /// A C++ routine. It is replaced if its source is one that we have read.
 pub struct Adapted {
     pub name: &'static str,
@@ -64,8 +80,8 @@ pub struct Adapted {
     /// The macro that asks the adapter for it.
     pub switch: &'static str,
     /// Its source, with that of the helpers whose work ours does too.
-    pub pieces: &'static [Piece],
-    /// The fingerprints of the pieces in xiaoqu0000/NR-amssncku, and in ZJUSCT/HPC101 where they differ.
+    pub pieces: &'static [Piece<'static>],
+    /// The fingerprints of the pieces in the trees of [`FORTRAN_FILES`].
     pub known: &'static [&'static str],
     /// The routines that the host's calls, and ours does not. Each comes earlier in these lists.
     pub bypasses: &'static [&'static str],
@@ -73,9 +89,9 @@ pub struct Adapted {
 }
 
 const SPHERE_FILE: &str = "surface_integral.C";
-const SPHERE: Piece =
+const SPHERE: Piece<'_> =
     Function { file: SPHERE_FILE, start: "surface_integral::surface_integral(", without: &[] };
-const PI: Piece = Macro { file: SPHERE_FILE, name: "PI" };
+const PI: Piece<'_> = Macro { file: SPHERE_FILE, name: "PI" };
 const OTHER_OVERLOADS: &[&str] = &["MPI_Comm", "ShellPatch", "NullShellPatch", "NullShellPatch2", "funcs"];
 const POINTS: &str = "Patch::Interp_Points";
 

@@ -1,4 +1,4 @@
-//! Fingerprints of the host's C++, which ignore its layout and its comments.
+//! Fingerprints of the host's source, which ignore its layout and its comments.
 
 use std::fs;
 use std::path::Path;
@@ -8,33 +8,43 @@ use regex_lite::Regex;
 use sha2::{Digest, Sha256};
 
 /// A part of the host's source that a routine's results depend on.
-pub enum Piece {
+pub enum Piece<'a> {
     /// The definitions in a file that start with these tokens, but for overloads that take one of these types.
-    Function { file: &'static str, start: &'static str, without: &'static [&'static str] },
+    Function { file: &'a str, start: &'a str, without: &'a [&'a str] },
     /// Every `#define` of a name in a file.
-    Macro { file: &'static str, name: &'static str },
+    Macro { file: &'a str, name: &'a str },
+    /// A whole file of Fortran.
+    Fortran { file: &'a str },
 }
 
 /// Twelve hexadecimal digits for the pieces as they are in a folder. A missing file has no tokens.
-pub fn fingerprint(folder: &Path, pieces: &[Piece]) -> String {
+pub fn fingerprint(folder: &Path, pieces: &[Piece<'_>]) -> String {
     let mut hash = Sha256::new();
     for piece in pieces {
-        let (Piece::Function { file, .. } | Piece::Macro { file, .. }) = piece;
+        let (Piece::Function { file, .. } | Piece::Macro { file, .. } | Piece::Fortran { file }) = piece;
         let text = String::from_utf8_lossy(&fs::read(folder.join(file)).unwrap_or_default()).into_owned();
         hash.update(piece.find(&text.replace('\r', "").replace("\\\n", "")).join("\0") + "\n");
     }
     hash.finalize()[..6].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-impl Piece {
+impl Piece<'_> {
     fn find<'a>(&self, text: &'a str) -> Vec<&'a str> {
-        let mut all = tokens(text);
         match self {
+            Self::Fortran { .. } => {
+                // A directive is C, in which `!` starts no comment.
+                let code = |line: &'a str| {
+                    if line.starts_with('#') { line } else { line.split('!').next().unwrap_or(line) }
+                };
+                text.lines().flat_map(|line| code(line).split_whitespace()).collect()
+            }
             Self::Macro { name, .. } => {
+                let all = tokens(text);
                 let lines = all.split(|token| *token == "\n");
                 lines.filter(|line| line.starts_with(&["#", "define", name])).flatten().copied().collect()
             }
             Self::Function { start, without, .. } => {
+                let mut all = tokens(text);
                 all.retain(|token| *token != "\n");
                 let start = tokens(start);
                 let places = (0..all.len()).filter(|&at| all[at..].starts_with(&start));
@@ -75,7 +85,7 @@ fn tokens(text: &str) -> Vec<&str> {
 mod tests {
     use super::*;
 
-    const F: Piece = Piece::Function { file: "", start: "void A::f(", without: &["MPI_Comm"] };
+    const F: Piece<'_> = Piece::Function { file: "", start: "void A::f(", without: &["MPI_Comm"] };
 
     #[test]
     fn layout_comments_and_other_overloads_do_not_count() {

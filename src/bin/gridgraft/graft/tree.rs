@@ -9,6 +9,7 @@ use clap::{ArgMatches, Command, arg, value_parser};
 use gridgraft_runtime::{Result, ensure, error};
 use regex_lite::{Captures, Regex};
 
+use super::routines::FORTRAN_FILES;
 use super::{WORK, compile, library};
 use crate::say;
 use crate::system::{About, quoted};
@@ -18,25 +19,9 @@ const TEMPLATE: &str = include_str!("GNUmakefile.in");
 /// A place in the template that is filled in.
 static BLANK: LazyLock<Regex> = LazyLock::new(|| Regex::new("@([A-Z]+)@").expect("the pattern is valid"));
 
-/// The host's Fortran files that hold routines of ours.
-const FORTRAN: [&str; 12] = [
-    "bssn_rhs",
-    "diff_new",
-    "enforce_algebra",
-    "fadmquantites_bssn",
-    "fmisc",
-    "getnp4",
-    "kodiss",
-    "lopsidediff",
-    "prolongrestrict_cell",
-    "prolongrestrict_vertex",
-    "rungekutta4_rout",
-    "sommerfeld_rout",
-];
-
 /// The objects that are compiled through our launcher.
 fn objects() -> impl Iterator<Item = String> {
-    compile::SOURCES.iter().chain(&FORTRAN).map(|stem| format!("{stem}.o"))
+    compile::SOURCES.iter().chain(FORTRAN_FILES.iter().map(|(stem, _)| stem)).map(|stem| format!("{stem}.o"))
 }
 
 pub fn command() -> Command {

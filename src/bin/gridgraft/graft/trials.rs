@@ -159,7 +159,7 @@ impl Arguments {
     }
 
     fn dissipation_strength(&mut self) -> &mut Self {
-        self.each(&[if self.level == 3 { 0.0 } else { 0.15 }])
+        self.each(&[if self.level == 3 { 0.0 } else { 0.1 + 0.01 * self.level as f64 }])
     }
 
     /// The two corners of a box, given in cells from the block's lower corner.
