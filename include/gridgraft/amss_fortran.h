@@ -11,23 +11,6 @@
 extern "C" {
 #endif // __cplusplus
 
-// Computes the real and imaginary parts of Ψ₄, in the tetrad of GRIDGRAFT_TETRAD or of the shim.
-//
-// The Christoffel symbols and the Ricci tensor are taken as given, and only read at each point itself.
-//
-// Requires:
-// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
-void getnp4_(const int *ex, const double *x, const double *y, const double *z, const double *chi,
-    const double *trk, const double *gxx, const double *gxy, const double *gxz, const double *gyy,
-    const double *gyz, const double *gzz, const double *axx, const double *axy, const double *axz,
-    const double *ayy, const double *ayz, const double *azz, const double *gamxxx, const double *gamxxy,
-    const double *gamxxz, const double *gamxyy, const double *gamxyz, const double *gamxzz,
-    const double *gamyxx, const double *gamyxy, const double *gamyxz, const double *gamyyy,
-    const double *gamyyz, const double *gamyzz, const double *gamzxx, const double *gamzxy,
-    const double *gamzxz, const double *gamzyy, const double *gamzyz, const double *gamzzz,
-    const double *rxx, const double *rxy, const double *rxz, const double *ryy, const double *ryz,
-    const double *rzz, double *re, double *im, const int *symmetry);
-
 // Computes the vector whose flux through a sphere is the ADM mass. K and A are not read.
 //
 // Requires:
@@ -37,6 +20,19 @@ void admmass_bssn_(const int *ex, const double *x, const double *y, const double
     const double *gyz, const double *gzz, const double *_axx, const double *_axy, const double *_axz,
     const double *_ayy, const double *_ayz, const double *_azz, const double *gamx, const double *gamy,
     const double *gamz, double *massx, double *massy, double *massz, const int *symmetry);
+
+// Computes the f(R) residual, from the matter and the Ricci tensor that the right-hand side left. It is NaN where
+// its logarithm has no value. The coordinates are not read.
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void compute_constraint_fr_(const int *ex, const double *_x, const double *_y, const double *_z,
+    const double *chi, const double *trk, const double *rho, const double *phi, const double *gxx,
+    const double *gxy, const double *gxz, const double *gyy, const double *gyz, const double *gzz,
+    const double *axx, const double *axy, const double *axz, const double *ayy, const double *ayz,
+    const double *azz, const double *rxx, const double *rxy, const double *rxz, const double *ryy,
+    const double *ryz, const double *rzz, const double *sxx, const double *sxy, const double *sxz,
+    const double *syy, const double *syz, const double *szz, double *residual);
 
 // Sets `total` to the integral of the square of `f`, with no root taken. `gw` layers are left out on each
 // face, unless the face lies on the box from (xmin, ymin, zmin) to (xmax, ymax, zmax).
@@ -130,6 +126,74 @@ void prolongmix3_(const int *dimensions, const double *f_lo, const double *f_hi,
     const double *lo, const double *hi, const double *_soa, const int *_symmetry, const double *i_lo,
     const double *i_hi);
 
+// Computes the rates of Z4c's 25 fields, and on the first 24 all that `compute_rhs_bssn_` gives with `co` 0.
+// `trk` holds K - 2 Theta. `t`, `lev` and `co` are unused.
+//
+// The host's `get_z4cparameters_` gives the constants, if it is there. Returns 0, or 1 with nothing written if
+// an argument is bad or a field holds a NaN.
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+int compute_rhs_z4c_(const int *ex, const double *t, const double *x, const double *y, const double *z,
+    const double *chi, const double *trk, const double *gxx, const double *gxy, const double *gxz,
+    const double *gyy, const double *gyz, const double *gzz, const double *axx, const double *axy,
+    const double *axz, const double *ayy, const double *ayz, const double *azz, const double *gamx,
+    const double *gamy, const double *gamz, const double *lapse, const double *betax, const double *betay,
+    const double *betaz, const double *bx, const double *by, const double *bz, const double *theta,
+    double *chi_rhs, double *trk_rhs, double *gxx_rhs, double *gxy_rhs, double *gxz_rhs, double *gyy_rhs,
+    double *gyz_rhs, double *gzz_rhs, double *axx_rhs, double *axy_rhs, double *axz_rhs, double *ayy_rhs,
+    double *ayz_rhs, double *azz_rhs, double *gamx_rhs, double *gamy_rhs, double *gamz_rhs,
+    double *lapse_rhs, double *betax_rhs, double *betay_rhs, double *betaz_rhs, double *bx_rhs,
+    double *by_rhs, double *bz_rhs, double *theta_rhs, const double *rho, const double *sx, const double *sy,
+    const double *sz, const double *sxx, const double *sxy, const double *sxz, const double *syy,
+    const double *syz, const double *szz, double *gamxxx, double *gamxxy, double *gamxxz, double *gamxyy,
+    double *gamxyz, double *gamxzz, double *gamyxx, double *gamyxy, double *gamyxz, double *gamyyy,
+    double *gamyyz, double *gamyzz, double *gamzxx, double *gamzxy, double *gamzxz, double *gamzyy,
+    double *gamzyz, double *gamzzz, double *rxx, double *rxy, double *rxz, double *ryy, double *ryz,
+    double *rzz, double *ham, double *momx, double *momy, double *momz, double *gresx, double *gresy,
+    double *gresz, const int *symmetry, const int *lev, const double *eps, const int *co);
+
+// Computes the rates of BSSN's fields and the scalar field's two, its matter, and the other outputs of
+// `compute_rhs_bssn_`, whose rules it follows. The shift always follows gauge 0.
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+int compute_rhs_bssn_escalar_(const int *ex, const double *t, const double *x, const double *y,
+    const double *z, const double *chi, const double *trk, const double *gxx, const double *gxy,
+    const double *gxz, const double *gyy, const double *gyz, const double *gzz, const double *axx,
+    const double *axy, const double *axz, const double *ayy, const double *ayz, const double *azz,
+    const double *gamx, const double *gamy, const double *gamz, const double *lapse, const double *betax,
+    const double *betay, const double *betaz, const double *bx, const double *by, const double *bz,
+    const double *phi, const double *pi, double *chi_rhs, double *trk_rhs, double *gxx_rhs, double *gxy_rhs,
+    double *gxz_rhs, double *gyy_rhs, double *gyz_rhs, double *gzz_rhs, double *axx_rhs, double *axy_rhs,
+    double *axz_rhs, double *ayy_rhs, double *ayz_rhs, double *azz_rhs, double *gamx_rhs, double *gamy_rhs,
+    double *gamz_rhs, double *lapse_rhs, double *betax_rhs, double *betay_rhs, double *betaz_rhs,
+    double *bx_rhs, double *by_rhs, double *bz_rhs, double *phi_rhs, double *pi_rhs, double *rho, double *sx,
+    double *sy, double *sz, double *sxx, double *sxy, double *sxz, double *syy, double *syz, double *szz,
+    double *gamxxx, double *gamxxy, double *gamxxz, double *gamxyy, double *gamxyz, double *gamxzz,
+    double *gamyxx, double *gamyxy, double *gamyxz, double *gamyyy, double *gamyyz, double *gamyzz,
+    double *gamzxx, double *gamzxy, double *gamzxz, double *gamzyy, double *gamzyz, double *gamzzz,
+    double *rxx, double *rxy, double *rxz, double *ryy, double *ryz, double *rzz, double *ham, double *momx,
+    double *momy, double *momz, double *gresx, double *gresy, double *gresz, const int *symmetry,
+    const int *lev, const double *eps, const int *co);
+
+// Computes the rates of the electric and magnetic fields and of their two cleaners, and their matter. `kphi` is
+// odd under every mirror. `lev` is unused.
+//
+// Returns 0, or 1 with nothing written if an argument is bad or one of those 8 fields holds a NaN.
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+int compute_rhs_empart_(const int *ex, const double *x, const double *y, const double *z, const double *chi,
+    const double *gxx, const double *gxy, const double *gxz, const double *gyy, const double *gyz,
+    const double *gzz, const double *lapse, const double *betax, const double *betay, const double *betaz,
+    const double *trk, const double *e_x, const double *e_y, const double *e_z, const double *h_x,
+    const double *h_y, const double *h_z, const double *kpsi, const double *kphi, const double *jx,
+    const double *jy, const double *jz, const double *charge, double *e_x_rhs, double *e_y_rhs,
+    double *e_z_rhs, double *h_x_rhs, double *h_y_rhs, double *h_z_rhs, double *kpsi_rhs, double *kphi_rhs,
+    double *rho, double *sx, double *sy, double *sz, double *sxx, double *sxy, double *sxz, double *syy,
+    double *syz, double *szz, const int *symmetry, const int *lev, const double *eps);
+
 // Interpolates `f` to the point (px, py, pz), with `order` Lagrange nodes on each axis, up to 16.
 //
 // `soa` holds the field's signs under the three mirrors. Calls in a row at one point of one block
@@ -208,6 +272,41 @@ void average2p_(const int *ex, const double *f1, const double *f2, const double 
 // Each array holds a block of the extents `ex`.
 void average2m_(const int *ex, const double *f1, const double *f2, const double *f3, double *out);
 
+// Interpolates `f` to the point (px, py, pz), with `order` Lagrange nodes on each axis, up to 16. `patch` is -1
+// for a box, or the number of a shell's patch, whose two angular axes are mirrored at both ends.
+//
+// Requires:
+// `f` holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void global_interp_ss_(const int *ex, const double *x, const double *y, const double *z, const double *f,
+    double *result, const double *px, const double *py, const double *pz, const int *order,
+    const double *soa, const int *_symmetry, const int *patch);
+
+// The same, with nodes that are given: they start at the indices `first`, from 0, and `weights` has `order` for
+// each axis. The coordinates and the point are not read.
+//
+// Requires:
+// `f` holds a block of the extents `ex`.
+void global_interpind_(const int *ex, const double *_x, const double *_y, const double *_z, const double *f,
+    double *result, const double *_px, const double *_py, const double *_pz, const int *order,
+    const double *soa, const int *_symmetry, const int *first, const double *weights, const int *patch);
+
+// The same along one angular axis: the first if `dummy` is 1, and the second if it is 0. `first` has the index of
+// the first node on it, the index on the other one, and the radial index.
+//
+// Requires:
+// `f` holds a block of the extents `ex`.
+void global_interpind1d_(const int *ex, const double *_x, const double *_y, const double *_z,
+    const double *f, double *result, const double *_px, const double *_py, const double *_pz,
+    const int *order, const double *soa, const int *_symmetry, const int *first, const double *weights,
+    const int *patch, const int *dummy);
+
+// Sets the point (px, py, pz) of `target`, whose box runs from `lo` to `hi`, to `given`. `dimensions` is 3.
+//
+// Requires:
+// Corners and extents hold three values each, and `target` a block of the extents `ex`.
+void pointcopy_(const int *dimensions, const double *lo, const double *hi, const int *ex, double *target,
+    const double *px, const double *py, const double *pz, const double *given);
+
 // Interpolates `coarse` to the points of `fine` that lie in the region from `lo` to `hi`.
 //
 // Each array comes with the corners of its box and its extents. `dimensions` is 3. Nodes below the
@@ -240,6 +339,54 @@ void restrict3_(const int *dimensions, const double *c_lo, const double *c_hi, c
 void copy_(const int *dimensions, const double *t_lo, const double *t_hi, const int *t_ex, double *target,
     const double *s_lo, const double *s_hi, const int *s_ex, const double *source, const double *lo,
     const double *hi);
+
+// Computes Ψ₄. The Christoffel symbols and the Ricci tensor are taken as given, and only read at each point itself.
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void getnp4_(const int *ex, const double *x, const double *y, const double *z, const double *chi,
+    const double *trk, const double *gxx, const double *gxy, const double *gxz, const double *gyy,
+    const double *gyz, const double *gzz, const double *axx, const double *axy, const double *axz,
+    const double *ayy, const double *ayz, const double *azz, const double *gamxxx, const double *gamxxy,
+    const double *gamxxz, const double *gamxyy, const double *gamxyz, const double *gamxzz,
+    const double *gamyxx, const double *gamyxy, const double *gamyxz, const double *gamyyy,
+    const double *gamyyz, const double *gamyzz, const double *gamzxx, const double *gamzxy,
+    const double *gamzxz, const double *gamzyy, const double *gamzyz, const double *gamzzz,
+    const double *rxx, const double *rxy, const double *rxz, const double *ryy, const double *ryz,
+    const double *rzz, double *re, double *im, const int *symmetry);
+
+// Computes Ψ₄ in the Jordan frame, where the scalar field `phi` scales it.
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void getnp4scalar_(const int *ex, const double *x, const double *y, const double *z, const double *chi,
+    const double *trk, const double *phi, const double *gxx, const double *gxy, const double *gxz,
+    const double *gyy, const double *gyz, const double *gzz, const double *axx, const double *axy,
+    const double *axz, const double *ayy, const double *ayz, const double *azz, const double *gamxxx,
+    const double *gamxxy, const double *gamxxz, const double *gamxyy, const double *gamxyz,
+    const double *gamxzz, const double *gamyxx, const double *gamyxy, const double *gamyxz,
+    const double *gamyyy, const double *gamyyz, const double *gamyzz, const double *gamzxx,
+    const double *gamzxy, const double *gamzxz, const double *gamzyy, const double *gamzyz,
+    const double *gamzzz, const double *rxx, const double *rxy, const double *rxz, const double *ryy,
+    const double *ryz, const double *rzz, double *re, double *im, const int *symmetry);
+
+// Computes Maxwell's Φ₁.
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void getnpem1_(const int *ex, const double *x, const double *y, const double *z, const double *chi,
+    const double *gxx, const double *gxy, const double *gxz, const double *gyy, const double *gyz,
+    const double *gzz, const double *e_x, const double *e_y, const double *e_z, const double *h_x,
+    const double *h_y, const double *h_z, double *re, double *im, const int *symmetry);
+
+// Computes Maxwell's Φ₂.
+//
+// Requires:
+// Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+void getnpem2_(const int *ex, const double *x, const double *y, const double *z, const double *chi,
+    const double *gxx, const double *gxy, const double *gxz, const double *gyy, const double *gyz,
+    const double *gzz, const double *e_x, const double *e_y, const double *e_z, const double *h_x,
+    const double *h_y, const double *h_z, double *re, double *im, const int *symmetry);
 
 #ifdef __cplusplus
 }  // extern "C"

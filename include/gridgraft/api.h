@@ -34,6 +34,12 @@ void gridgraft_array_free(void *array);
 // array. It does nothing for other memory. Returns 0, or 1 if the values cannot be had.
 int gridgraft_array_expose(const void *address, size_t bytes, int writing);
 
+// Says that a right-hand side is going to be called on such arrays. A GPU is then started, and its kernels are
+// compiled, while the host goes on. Call it after `MPI_Init` and the first `gridgraft_array_alloc`, or not at all.
+//
+// `equations` is the host's `ABEtype`: 0 for BSSN, 1 for the scalar field, 2 for Z4c and 3 for Maxwell. Any other does nothing.
+void gridgraft_amss_prepare(int equations);
+
 // Returns a "device buffer" of `doubles` doubles with any content, or null if there is no room.
 //
 // It is device memory on the CUDA back end, and host memory on the CPU.
@@ -96,6 +102,9 @@ int gridgraft_amss_configure(int width, int gauge, int vertex);
 
 // Sets the tetrad of `getnp4_`, from 0 to 2. The shim calls this too, and it returns as the call above does.
 int gridgraft_amss_tetrad(int tetrad);
+
+// The same for the scalar field's `EScalar_CC`, from 1 to 5.
+int gridgraft_amss_scalar_choice(int choice);
 
 // Computes the WENO5 weights of `f` and `u` at every face along `dir`. Returns 0 on success.
 //

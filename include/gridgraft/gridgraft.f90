@@ -18,8 +18,9 @@ module gridgraft
    public :: gridgraft_array_alloc
    public :: gridgraft_array_free
    public :: gridgraft_array_expose
-   public :: getnp4
+   public :: gridgraft_amss_prepare
    public :: admmass_bssn
+   public :: compute_constraint_fr
    public :: l2normhelper
    public :: sommerfeld_routbam
    public :: sommerfeld_rout
@@ -29,6 +30,9 @@ module gridgraft
    public :: kodis
    public :: prolongcopy3
    public :: prolongmix3
+   public :: compute_rhs_z4c
+   public :: compute_rhs_bssn_escalar
+   public :: compute_rhs_empart
    public :: global_interp
    public :: rungekutta4_rout
    public :: rungekutta4_scalar
@@ -40,9 +44,17 @@ module gridgraft
    public :: average2
    public :: average2p
    public :: average2m
+   public :: global_interp_ss
+   public :: global_interpind
+   public :: global_interpind1d
+   public :: pointcopy
    public :: prolong3
    public :: restrict3
    public :: copy
+   public :: getnp4
+   public :: getnp4scalar
+   public :: getnpem1
+   public :: getnpem2
    public :: bssn_cuda_upload_resident_state_count
    public :: bssn_escalar_cuda_upload_resident_state
    public :: bssn_cuda_download_resident_state
@@ -101,6 +113,7 @@ module gridgraft
    public :: compute_rhs_bssn
    public :: gridgraft_amss_configure
    public :: gridgraft_amss_tetrad
+   public :: gridgraft_amss_scalar_choice
    public :: gradx_n2n_fd4_cuda
    public :: grady_n2n_fd4_cuda
    public :: gradz_n2n_fd4_cuda
@@ -214,25 +227,13 @@ module gridgraft
          integer(c_int) :: returned
       end function
 
-      !> Computes the real and imaginary parts of Ψ₄, in the tetrad of GRIDGRAFT_TETRAD or of the shim.
+      !> Says that a right-hand side is going to be called on such arrays. A GPU is then started, and its kernels are
+      !> compiled, while the host goes on. Call it after `MPI_Init` and the first `gridgraft_array_alloc`, or not at all.
       !>
-      !> The Christoffel symbols and the Ricci tensor are taken as given, and only read at each point itself.
-      !>
-      !> Requires:
-      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
-      subroutine getnp4(ex, x, y, z, chi, trk, gxx, gxy, gxz, gyy, gyz, gzz, axx, axy, axz, ayy, ayz, azz, &
-            gamxxx, gamxxy, gamxxz, gamxyy, gamxyz, gamxzz, gamyxx, gamyxy, gamyxz, gamyyy, gamyyz, gamyzz, &
-            gamzxx, gamzxy, gamzxz, gamzyy, gamzyz, gamzzz, rxx, rxy, rxz, ryy, ryz, rzz, re, im, symmetry) &
-            bind(c, name="getnp4_")
+      !> `equations` is the host's `ABEtype`: 0 for BSSN, 1 for the scalar field, 2 for Z4c and 3 for Maxwell. Any other does nothing.
+      subroutine gridgraft_amss_prepare(equations) bind(c, name="gridgraft_amss_prepare")
          import
-         integer(c_int), intent(in) :: ex(*)
-         real(c_double), intent(in) :: x(*), y(*), z(*), chi(*), trk(*), gxx(*), gxy(*), gxz(*), gyy(*), &
-               gyz(*), gzz(*), axx(*), axy(*), axz(*), ayy(*), ayz(*), azz(*), gamxxx(*), gamxxy(*), &
-               gamxxz(*), gamxyy(*), gamxyz(*), gamxzz(*), gamyxx(*), gamyxy(*), gamyxz(*), gamyyy(*), &
-               gamyyz(*), gamyzz(*), gamzxx(*), gamzxy(*), gamzxz(*), gamzyy(*), gamzyz(*), gamzzz(*), &
-               rxx(*), rxy(*), rxz(*), ryy(*), ryz(*), rzz(*)
-         real(c_double), intent(inout) :: re(*), im(*)
-         integer(c_int), intent(in) :: symmetry
+         integer(c_int), value :: equations
       end subroutine
 
       !> Computes the vector whose flux through a sphere is the ADM mass. K and A are not read.
@@ -247,6 +248,22 @@ module gridgraft
                gyz(*), gzz(*), axx(*), axy(*), axz(*), ayy(*), ayz(*), azz(*), gamx(*), gamy(*), gamz(*)
          real(c_double), intent(inout) :: massx(*), massy(*), massz(*)
          integer(c_int), intent(in) :: symmetry
+      end subroutine
+
+      !> Computes the f(R) residual, from the matter and the Ricci tensor that the right-hand side left. It is NaN where
+      !> its logarithm has no value. The coordinates are not read.
+      !>
+      !> Requires:
+      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      subroutine compute_constraint_fr(ex, x, y, z, chi, trk, rho, phi, gxx, gxy, gxz, gyy, gyz, gzz, axx, &
+            axy, axz, ayy, ayz, azz, rxx, rxy, rxz, ryy, ryz, rzz, sxx, sxy, sxz, syy, syz, szz, residual) &
+            bind(c, name="compute_constraint_fr_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), chi(*), trk(*), rho(*), phi(*), gxx(*), gxy(*), &
+               gxz(*), gyy(*), gyz(*), gzz(*), axx(*), axy(*), axz(*), ayy(*), ayz(*), azz(*), rxx(*), &
+               rxy(*), rxz(*), ryy(*), ryz(*), rzz(*), sxx(*), sxy(*), sxz(*), syy(*), syz(*), szz(*)
+         real(c_double), intent(inout) :: residual(*)
       end subroutine
 
       !> Sets `total` to the integral of the square of `f`, with no root taken. `gw` layers are left out on each
@@ -399,6 +416,101 @@ module gridgraft
          real(c_double), intent(in) :: i_lo(*), i_hi(*)
       end subroutine
 
+      !> Computes the rates of Z4c's 25 fields, and on the first 24 all that `compute_rhs_bssn_` gives with `co` 0.
+      !> `trk` holds K - 2 Theta. `t`, `lev` and `co` are unused.
+      !>
+      !> The host's `get_z4cparameters_` gives the constants, if it is there. Returns 0, or 1 with nothing written if
+      !> an argument is bad or a field holds a NaN.
+      !>
+      !> Requires:
+      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      function compute_rhs_z4c(ex, t, x, y, z, chi, trk, gxx, gxy, gxz, gyy, gyz, gzz, axx, axy, axz, ayy, &
+            ayz, azz, gamx, gamy, gamz, lapse, betax, betay, betaz, bx, by, bz, theta, chi_rhs, trk_rhs, &
+            gxx_rhs, gxy_rhs, gxz_rhs, gyy_rhs, gyz_rhs, gzz_rhs, axx_rhs, axy_rhs, axz_rhs, ayy_rhs, &
+            ayz_rhs, azz_rhs, gamx_rhs, gamy_rhs, gamz_rhs, lapse_rhs, betax_rhs, betay_rhs, betaz_rhs, &
+            bx_rhs, by_rhs, bz_rhs, theta_rhs, rho, sx, sy, sz, sxx, sxy, sxz, syy, syz, szz, gamxxx, &
+            gamxxy, gamxxz, gamxyy, gamxyz, gamxzz, gamyxx, gamyxy, gamyxz, gamyyy, gamyyz, gamyzz, gamzxx, &
+            gamzxy, gamzxz, gamzyy, gamzyz, gamzzz, rxx, rxy, rxz, ryy, ryz, rzz, ham, momx, momy, momz, &
+            gresx, gresy, gresz, symmetry, lev, eps, co) result(returned) bind(c, name="compute_rhs_z4c_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: t, x(*), y(*), z(*), chi(*), trk(*), gxx(*), gxy(*), gxz(*), gyy(*), &
+               gyz(*), gzz(*), axx(*), axy(*), axz(*), ayy(*), ayz(*), azz(*), gamx(*), gamy(*), gamz(*), &
+               lapse(*), betax(*), betay(*), betaz(*), bx(*), by(*), bz(*), theta(*)
+         real(c_double), intent(inout) :: chi_rhs(*), trk_rhs(*), gxx_rhs(*), gxy_rhs(*), gxz_rhs(*), &
+               gyy_rhs(*), gyz_rhs(*), gzz_rhs(*), axx_rhs(*), axy_rhs(*), axz_rhs(*), ayy_rhs(*), &
+               ayz_rhs(*), azz_rhs(*), gamx_rhs(*), gamy_rhs(*), gamz_rhs(*), lapse_rhs(*), betax_rhs(*), &
+               betay_rhs(*), betaz_rhs(*), bx_rhs(*), by_rhs(*), bz_rhs(*), theta_rhs(*)
+         real(c_double), intent(in) :: rho(*), sx(*), sy(*), sz(*), sxx(*), sxy(*), sxz(*), syy(*), syz(*), &
+               szz(*)
+         real(c_double), intent(inout) :: gamxxx(*), gamxxy(*), gamxxz(*), gamxyy(*), gamxyz(*), gamxzz(*), &
+               gamyxx(*), gamyxy(*), gamyxz(*), gamyyy(*), gamyyz(*), gamyzz(*), gamzxx(*), gamzxy(*), &
+               gamzxz(*), gamzyy(*), gamzyz(*), gamzzz(*), rxx(*), rxy(*), rxz(*), ryy(*), ryz(*), rzz(*), &
+               ham(*), momx(*), momy(*), momz(*), gresx(*), gresy(*), gresz(*)
+         integer(c_int), intent(in) :: symmetry, lev
+         real(c_double), intent(in) :: eps
+         integer(c_int), intent(in) :: co
+         integer(c_int) :: returned
+      end function
+
+      !> Computes the rates of BSSN's fields and the scalar field's two, its matter, and the other outputs of
+      !> `compute_rhs_bssn_`, whose rules it follows. The shift always follows gauge 0.
+      !>
+      !> Requires:
+      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      function compute_rhs_bssn_escalar(ex, t, x, y, z, chi, trk, gxx, gxy, gxz, gyy, gyz, gzz, axx, axy, &
+            axz, ayy, ayz, azz, gamx, gamy, gamz, lapse, betax, betay, betaz, bx, by, bz, phi, pi, chi_rhs, &
+            trk_rhs, gxx_rhs, gxy_rhs, gxz_rhs, gyy_rhs, gyz_rhs, gzz_rhs, axx_rhs, axy_rhs, axz_rhs, &
+            ayy_rhs, ayz_rhs, azz_rhs, gamx_rhs, gamy_rhs, gamz_rhs, lapse_rhs, betax_rhs, betay_rhs, &
+            betaz_rhs, bx_rhs, by_rhs, bz_rhs, phi_rhs, pi_rhs, rho, sx, sy, sz, sxx, sxy, sxz, syy, syz, &
+            szz, gamxxx, gamxxy, gamxxz, gamxyy, gamxyz, gamxzz, gamyxx, gamyxy, gamyxz, gamyyy, gamyyz, &
+            gamyzz, gamzxx, gamzxy, gamzxz, gamzyy, gamzyz, gamzzz, rxx, rxy, rxz, ryy, ryz, rzz, ham, momx, &
+            momy, momz, gresx, gresy, gresz, symmetry, lev, eps, co) result(returned) &
+            bind(c, name="compute_rhs_bssn_escalar_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: t, x(*), y(*), z(*), chi(*), trk(*), gxx(*), gxy(*), gxz(*), gyy(*), &
+               gyz(*), gzz(*), axx(*), axy(*), axz(*), ayy(*), ayz(*), azz(*), gamx(*), gamy(*), gamz(*), &
+               lapse(*), betax(*), betay(*), betaz(*), bx(*), by(*), bz(*), phi(*), pi(*)
+         real(c_double), intent(inout) :: chi_rhs(*), trk_rhs(*), gxx_rhs(*), gxy_rhs(*), gxz_rhs(*), &
+               gyy_rhs(*), gyz_rhs(*), gzz_rhs(*), axx_rhs(*), axy_rhs(*), axz_rhs(*), ayy_rhs(*), &
+               ayz_rhs(*), azz_rhs(*), gamx_rhs(*), gamy_rhs(*), gamz_rhs(*), lapse_rhs(*), betax_rhs(*), &
+               betay_rhs(*), betaz_rhs(*), bx_rhs(*), by_rhs(*), bz_rhs(*), phi_rhs(*), pi_rhs(*), rho(*), &
+               sx(*), sy(*), sz(*), sxx(*), sxy(*), sxz(*), syy(*), syz(*), szz(*), gamxxx(*), gamxxy(*), &
+               gamxxz(*), gamxyy(*), gamxyz(*), gamxzz(*), gamyxx(*), gamyxy(*), gamyxz(*), gamyyy(*), &
+               gamyyz(*), gamyzz(*), gamzxx(*), gamzxy(*), gamzxz(*), gamzyy(*), gamzyz(*), gamzzz(*), &
+               rxx(*), rxy(*), rxz(*), ryy(*), ryz(*), rzz(*), ham(*), momx(*), momy(*), momz(*), gresx(*), &
+               gresy(*), gresz(*)
+         integer(c_int), intent(in) :: symmetry, lev
+         real(c_double), intent(in) :: eps
+         integer(c_int), intent(in) :: co
+         integer(c_int) :: returned
+      end function
+
+      !> Computes the rates of the electric and magnetic fields and of their two cleaners, and their matter. `kphi` is
+      !> odd under every mirror. `lev` is unused.
+      !>
+      !> Returns 0, or 1 with nothing written if an argument is bad or one of those 8 fields holds a NaN.
+      !>
+      !> Requires:
+      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      function compute_rhs_empart(ex, x, y, z, chi, gxx, gxy, gxz, gyy, gyz, gzz, lapse, betax, betay, &
+            betaz, trk, e_x, e_y, e_z, h_x, h_y, h_z, kpsi, kphi, jx, jy, jz, charge, e_x_rhs, e_y_rhs, &
+            e_z_rhs, h_x_rhs, h_y_rhs, h_z_rhs, kpsi_rhs, kphi_rhs, rho, sx, sy, sz, sxx, sxy, sxz, syy, &
+            syz, szz, symmetry, lev, eps) result(returned) bind(c, name="compute_rhs_empart_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), chi(*), gxx(*), gxy(*), gxz(*), gyy(*), gyz(*), &
+               gzz(*), lapse(*), betax(*), betay(*), betaz(*), trk(*), e_x(*), e_y(*), e_z(*), h_x(*), &
+               h_y(*), h_z(*), kpsi(*), kphi(*), jx(*), jy(*), jz(*), charge(*)
+         real(c_double), intent(inout) :: e_x_rhs(*), e_y_rhs(*), e_z_rhs(*), h_x_rhs(*), h_y_rhs(*), &
+               h_z_rhs(*), kpsi_rhs(*), kphi_rhs(*), rho(*), sx(*), sy(*), sz(*), sxx(*), sxy(*), sxz(*), &
+               syy(*), syz(*), szz(*)
+         integer(c_int), intent(in) :: symmetry, lev
+         real(c_double), intent(in) :: eps
+         integer(c_int) :: returned
+      end function
+
       !> Interpolates `f` to the point (px, py, pz), with `order` Lagrange nodes on each axis, up to 16.
       !>
       !> `soa` holds the field's signs under the three mirrors. Calls in a row at one point of one block
@@ -536,6 +648,74 @@ module gridgraft
          real(c_double), intent(inout) :: out(*)
       end subroutine
 
+      !> Interpolates `f` to the point (px, py, pz), with `order` Lagrange nodes on each axis, up to 16. `patch` is -1
+      !> for a box, or the number of a shell's patch, whose two angular axes are mirrored at both ends.
+      !>
+      !> Requires:
+      !> `f` holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      subroutine global_interp_ss(ex, x, y, z, f, result, px, py, pz, order, soa, symmetry, patch) &
+            bind(c, name="global_interp_ss_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), f(*)
+         real(c_double), intent(inout) :: result
+         real(c_double), intent(in) :: px, py, pz
+         integer(c_int), intent(in) :: order
+         real(c_double), intent(in) :: soa(*)
+         integer(c_int), intent(in) :: symmetry, patch
+      end subroutine
+
+      !> The same, with nodes that are given: they start at the indices `first`, from 0, and `weights` has `order` for
+      !> each axis. The coordinates and the point are not read.
+      !>
+      !> Requires:
+      !> `f` holds a block of the extents `ex`.
+      subroutine global_interpind(ex, x, y, z, f, result, px, py, pz, order, soa, symmetry, first, weights, &
+            patch) bind(c, name="global_interpind_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), f(*)
+         real(c_double), intent(inout) :: result
+         real(c_double), intent(in) :: px, py, pz
+         integer(c_int), intent(in) :: order
+         real(c_double), intent(in) :: soa(*)
+         integer(c_int), intent(in) :: symmetry, first(*)
+         real(c_double), intent(in) :: weights(*)
+         integer(c_int), intent(in) :: patch
+      end subroutine
+
+      !> The same along one angular axis: the first if `dummy` is 1, and the second if it is 0. `first` has the index of
+      !> the first node on it, the index on the other one, and the radial index.
+      !>
+      !> Requires:
+      !> `f` holds a block of the extents `ex`.
+      subroutine global_interpind1d(ex, x, y, z, f, result, px, py, pz, order, soa, symmetry, first, &
+            weights, patch, dummy) bind(c, name="global_interpind1d_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), f(*)
+         real(c_double), intent(inout) :: result
+         real(c_double), intent(in) :: px, py, pz
+         integer(c_int), intent(in) :: order
+         real(c_double), intent(in) :: soa(*)
+         integer(c_int), intent(in) :: symmetry, first(*)
+         real(c_double), intent(in) :: weights(*)
+         integer(c_int), intent(in) :: patch, dummy
+      end subroutine
+
+      !> Sets the point (px, py, pz) of `target`, whose box runs from `lo` to `hi`, to `given`. `dimensions` is 3.
+      !>
+      !> Requires:
+      !> Corners and extents hold three values each, and `target` a block of the extents `ex`.
+      subroutine pointcopy(dimensions, lo, hi, ex, target, px, py, pz, given) bind(c, name="pointcopy_")
+         import
+         integer(c_int), intent(in) :: dimensions
+         real(c_double), intent(in) :: lo(*), hi(*)
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(inout) :: target(*)
+         real(c_double), intent(in) :: px, py, pz, given
+      end subroutine
+
       !> Interpolates `coarse` to the points of `fine` that lie in the region from `lo` to `hi`.
       !>
       !> Each array comes with the corners of its box and its extents. `dimensions` is 3. Nodes below the
@@ -593,6 +773,72 @@ module gridgraft
          real(c_double), intent(in) :: s_lo(*), s_hi(*)
          integer(c_int), intent(in) :: s_ex(*)
          real(c_double), intent(in) :: source(*), lo(*), hi(*)
+      end subroutine
+
+      !> Computes Ψ₄. The Christoffel symbols and the Ricci tensor are taken as given, and only read at each point itself.
+      !>
+      !> Requires:
+      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      subroutine getnp4(ex, x, y, z, chi, trk, gxx, gxy, gxz, gyy, gyz, gzz, axx, axy, axz, ayy, ayz, azz, &
+            gamxxx, gamxxy, gamxxz, gamxyy, gamxyz, gamxzz, gamyxx, gamyxy, gamyxz, gamyyy, gamyyz, gamyzz, &
+            gamzxx, gamzxy, gamzxz, gamzyy, gamzyz, gamzzz, rxx, rxy, rxz, ryy, ryz, rzz, re, im, symmetry) &
+            bind(c, name="getnp4_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), chi(*), trk(*), gxx(*), gxy(*), gxz(*), gyy(*), &
+               gyz(*), gzz(*), axx(*), axy(*), axz(*), ayy(*), ayz(*), azz(*), gamxxx(*), gamxxy(*), &
+               gamxxz(*), gamxyy(*), gamxyz(*), gamxzz(*), gamyxx(*), gamyxy(*), gamyxz(*), gamyyy(*), &
+               gamyyz(*), gamyzz(*), gamzxx(*), gamzxy(*), gamzxz(*), gamzyy(*), gamzyz(*), gamzzz(*), &
+               rxx(*), rxy(*), rxz(*), ryy(*), ryz(*), rzz(*)
+         real(c_double), intent(inout) :: re(*), im(*)
+         integer(c_int), intent(in) :: symmetry
+      end subroutine
+
+      !> Computes Ψ₄ in the Jordan frame, where the scalar field `phi` scales it.
+      !>
+      !> Requires:
+      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      subroutine getnp4scalar(ex, x, y, z, chi, trk, phi, gxx, gxy, gxz, gyy, gyz, gzz, axx, axy, axz, ayy, &
+            ayz, azz, gamxxx, gamxxy, gamxxz, gamxyy, gamxyz, gamxzz, gamyxx, gamyxy, gamyxz, gamyyy, &
+            gamyyz, gamyzz, gamzxx, gamzxy, gamzxz, gamzyy, gamzyz, gamzzz, rxx, rxy, rxz, ryy, ryz, rzz, &
+            re, im, symmetry) bind(c, name="getnp4scalar_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), chi(*), trk(*), phi(*), gxx(*), gxy(*), gxz(*), &
+               gyy(*), gyz(*), gzz(*), axx(*), axy(*), axz(*), ayy(*), ayz(*), azz(*), gamxxx(*), gamxxy(*), &
+               gamxxz(*), gamxyy(*), gamxyz(*), gamxzz(*), gamyxx(*), gamyxy(*), gamyxz(*), gamyyy(*), &
+               gamyyz(*), gamyzz(*), gamzxx(*), gamzxy(*), gamzxz(*), gamzyy(*), gamzyz(*), gamzzz(*), &
+               rxx(*), rxy(*), rxz(*), ryy(*), ryz(*), rzz(*)
+         real(c_double), intent(inout) :: re(*), im(*)
+         integer(c_int), intent(in) :: symmetry
+      end subroutine
+
+      !> Computes Maxwell's Φ₁.
+      !>
+      !> Requires:
+      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      subroutine getnpem1(ex, x, y, z, chi, gxx, gxy, gxz, gyy, gyz, gzz, e_x, e_y, e_z, h_x, h_y, h_z, re, &
+            im, symmetry) bind(c, name="getnpem1_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), chi(*), gxx(*), gxy(*), gxz(*), gyy(*), gyz(*), &
+               gzz(*), e_x(*), e_y(*), e_z(*), h_x(*), h_y(*), h_z(*)
+         real(c_double), intent(inout) :: re(*), im(*)
+         integer(c_int), intent(in) :: symmetry
+      end subroutine
+
+      !> Computes Maxwell's Φ₂.
+      !>
+      !> Requires:
+      !> Each field holds a block of the extents `ex`, and `x`, `y` and `z` hold its coordinates.
+      subroutine getnpem2(ex, x, y, z, chi, gxx, gxy, gxz, gyy, gyz, gzz, e_x, e_y, e_z, h_x, h_y, h_z, re, &
+            im, symmetry) bind(c, name="getnpem2_")
+         import
+         integer(c_int), intent(in) :: ex(*)
+         real(c_double), intent(in) :: x(*), y(*), z(*), chi(*), gxx(*), gxy(*), gxz(*), gyy(*), gyz(*), &
+               gzz(*), e_x(*), e_y(*), e_z(*), h_x(*), h_y(*), h_z(*)
+         real(c_double), intent(inout) :: re(*), im(*)
+         integer(c_int), intent(in) :: symmetry
       end subroutine
 
       !> Fills the bank of a key from its arrays, and makes it the current one. A new shape drops the block's old
@@ -1568,6 +1814,14 @@ module gridgraft
       function gridgraft_amss_tetrad(tetrad) result(returned) bind(c, name="gridgraft_amss_tetrad")
          import
          integer(c_int), value :: tetrad
+         integer(c_int) :: returned
+      end function
+
+      !> The same for the scalar field's `EScalar_CC`, from 1 to 5.
+      function gridgraft_amss_scalar_choice(choice) result(returned) &
+            bind(c, name="gridgraft_amss_scalar_choice")
+         import
+         integer(c_int), value :: choice
          integer(c_int) :: returned
       end function
 

@@ -65,7 +65,7 @@ pub struct Errand(Option<thread::JoinHandle<Result>>);
 
 impl Errand {
     /// Starts `work`, whose outcome nobody learns.
-    pub fn start(work: fn() -> Result) -> Result<Self> {
+    pub fn start(work: impl FnOnce() -> Result + Send + 'static) -> Result<Self> {
         let thread = signals::deafened(|| thread::Builder::new().spawn(move || guarded(|| aside(work))));
         thread.map(|thread| Self(Some(thread))).map_err(|cause| error!("cannot start a thread: {cause}"))
     }

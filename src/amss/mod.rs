@@ -55,37 +55,8 @@ pub fn programs(scheme: Scheme, architecture: u32) -> Vec<Program> {
         programs.extend(outputs.into_iter().flat_map(of_output));
     }
     #[cfg(feature = "amss-fortran")]
-    programs.extend(fortran_programs(scheme, architecture));
-    programs
-}
-
-/// Those that only the symbols of the Fortran need.
-#[cfg(feature = "amss-fortran")]
-fn fortran_programs(scheme: Scheme, architecture: u32) -> Vec<Program> {
-    use bssn::Form;
-    use rhs::Model;
-    let (mut programs, grid) = (vec![sphere::program()], scheme.discretisation());
-    for system in bssn::analysis::systems() {
-        programs.extend(
-            system
-                .outputs
-                .iter()
-                .flat_map(|output| cuda::output_programs(system, output, grid, architecture)),
-        );
-    }
-    let maxwell = bssn::system(Matter::Maxwell, scheme.gauge);
-    for (system, kinds) in [
-        (bssn::system_in(Form::Z4c, Matter::Vacuum, scheme.gauge), Model::Z4c.outputs()),
-        (bssn::system_in(Form::Z4c, Matter::Given, scheme.gauge), Model::Z4c.outputs()),
-        (bssn::system_in(Form::TraceFree, Matter::Scalar, 0), Model::Scalar.outputs()),
-        (maxwell, &[Model::Maxwell.outputs(), &Model::Bssn.outputs()[..2]].concat()),
-    ] {
-        let rates = system.rates();
-        let outputs = kinds.iter().map(|kind| kind.map_or(&rates, |kind| kind.of(system)));
-        programs.extend(outputs.flat_map(|output| cuda::output_programs(system, output, grid, architecture)));
-        if !std::ptr::eq(system, maxwell) {
-            programs.extend(cuda::stage_programs(system, grid, architecture));
-        }
-    }
+    programs.extend(start::fortran_programs(scheme, architecture));
+    programs.sort_by(|a, b| a.name.cmp(&b.name));
+    programs.dedup_by(|a, b| a.name == b.name);
     programs
 }

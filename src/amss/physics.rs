@@ -37,7 +37,7 @@ pub fn equations_in(form: Form, matter: Matter, dissipation: f64) -> Result<Equa
         (Form::Z4c, _) => z4c_parameters(&mut parameters)?,
         _ => {}
     }
-    let gauge = if form == Form::TraceFree { 0 } else { scheme.gauge };
+    let gauge = form.gauge(scheme.gauge);
     if gauge >= 6 {
         black_holes(&mut parameters).map_err(|error| error.about(format_args!("gauge {gauge}")))?;
     }

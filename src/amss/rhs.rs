@@ -55,15 +55,21 @@ impl Model {
         matches!(self, Self::Bssn | Self::Z4c)
     }
 
-    /// Its equations. This may call the host, so hold no lock.
-    pub fn equations(self, is_vacuum: bool, dissipation: f64) -> Result<Equations> {
+    /// How it is written, and what it is coupled to.
+    pub fn form_and_matter(self, is_vacuum: bool) -> (Form, Matter) {
         let given = if is_vacuum { Matter::Vacuum } else { Matter::Given };
         match self {
-            Self::Bssn => equations_in(Form::Bssn, given, dissipation),
-            Self::Z4c => equations_in(Form::Z4c, given, dissipation),
-            Self::Scalar => equations_in(Form::TraceFree, Matter::Scalar, dissipation),
-            Self::Maxwell => equations_in(Form::Bssn, Matter::Maxwell, dissipation),
+            Self::Bssn => (Form::Bssn, given),
+            Self::Z4c => (Form::Z4c, given),
+            Self::Scalar => (Form::TraceFree, Matter::Scalar),
+            Self::Maxwell => (Form::Bssn, Matter::Maxwell),
         }
+    }
+
+    /// Its equations. This may call the host, so hold no lock.
+    pub fn equations(self, is_vacuum: bool, dissipation: f64) -> Result<Equations> {
+        let (form, matter) = self.form_and_matter(is_vacuum);
+        equations_in(form, matter, dissipation)
     }
 }
 

@@ -193,7 +193,21 @@ impl Level {
         let [now, old, pre, cor, total] = [[24, 25, 26, 32][model as usize]; 5].map(&mut list);
         let [matter, outputs, currents] =
             [10, 31, if model == Model::Maxwell { 4 } else { 0 }].map(&mut list);
-        Self { model, dt: 0.004, floor: -0.02, grid, number, now, old, pre, cor, total, matter, outputs, currents }
+        Self {
+            model,
+            dt: 0.004,
+            floor: -0.02,
+            grid,
+            number,
+            now,
+            old,
+            pre,
+            cor,
+            total,
+            matter,
+            outputs,
+            currents,
+        }
     }
 
     /// One whose state is rough, and has values of χ below the floor on its faces too.

@@ -44,6 +44,13 @@ pub enum Form {
     Z4c,
 }
 
+impl Form {
+    /// The gauge that it has in a host which is built with this one. The trace-free form knows only the first.
+    pub fn gauge(self, built: usize) -> usize {
+        if self == Self::TraceFree { 0 } else { built }
+    }
+}
+
 /// What the geometry is coupled to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Matter {

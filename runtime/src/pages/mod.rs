@@ -131,7 +131,9 @@ impl Guarded {
             let moved = fill(slice::from_raw_parts_mut(fresh.cast(), bytes)).and_then(|()| {
                 check(libc::mprotect(fresh, bytes, protection(access)) == 0, bytes)?;
                 let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
-                check(libc::mremap(fresh, bytes, bytes, flags, start) == start, bytes)
+                // UCX replaces the C library's `mremap` with one that drops the target.
+                let target = libc::syscall(libc::SYS_mremap, fresh, bytes, bytes, flags, start);
+                check(target == start as libc::c_long, bytes)
             });
             moved.inspect_err(|_| _ = libc::munmap(fresh, bytes))
         }

@@ -62,8 +62,7 @@ fn command() -> Command {
             // The launchers of a grafted build. Only the GNUmakefile and the CMake package call them.
             Command::new("compile").hide(true).arg(words.clone()),
             Command::new("link").hide(true).args([library, words]),
-            Command::new("punctures")
-                .about("Solve for the initial data of TwoPunctureinput.par, as TwoPunctureABE does."),
+            punctures::command(),
             Command::new("hosts")
                 .about("Say what a program takes from gridgraft, or which object files gridgraft replaces.")
                 .arg(objects.value_parser(value_parser!(PathBuf))),
@@ -82,7 +81,7 @@ fn run(mut arguments: Vec<OsString>) -> Result {
         say!("{}", command().render_help().to_string().trim_end());
         return Ok(());
     }
-    let folded = if ["doctor", "warm"].contains(&first) { words.len() } else { 1 };
+    let folded = if ["doctor", "punctures", "warm"].contains(&first) { words.len() } else { 1 };
     arguments.splice(..folded, words[..folded].iter().map(Into::into));
     let matches = command().try_get_matches_from(arguments).map_err(|refusal| {
         let text = refusal.to_string();
@@ -100,7 +99,7 @@ fn run(mut arguments: Vec<OsString>) -> Result {
         Some(("link", options)) => {
             graft::link::run(launched(options), options.get_one::<PathBuf>("library").map(PathBuf::as_path))?
         }
-        Some(("punctures", _)) => punctures::run()?,
+        Some(("punctures", options)) => punctures::run(options)?,
         Some(("doctor", _)) => doctor::run()?,
         Some(("warm", options)) => warm::run(options)?,
         Some(("hosts", named)) => {

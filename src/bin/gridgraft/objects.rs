@@ -10,6 +10,9 @@ use object::{Object as _, ObjectKind, ObjectSection};
 
 use crate::system::{self, About};
 
+/// The host's own functions that the library calls, through weak references.
+pub const CALLBACKS: [&str; 3] = ["set_escalar_parameter_", "get_z4cparameters_", "getpbh_"];
+
 /// What kind of code a file holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Form {

@@ -1,14 +1,32 @@
 //! `gridgraft punctures`, which takes the place of AMSS-NCKU's `TwoPunctureABE`.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
+use clap::{ArgMatches, Command, arg};
 use gridgraft_punctures::{input, output, solve};
 use gridgraft_runtime::{Result, warn};
 
 use crate::say;
+use crate::system::About;
+
+pub fn command() -> Command {
+    Command::new("punctures")
+        .about("Solve for the initial data of TwoPunctureinput.par, as TwoPunctureABE does.")
+        .arg(arg!(--"set-aside" "If the solve fails, leave an earlier run's files as *.old, so that ABE cannot start from them"))
+}
 
 /// Solves the problem in the present folder.
-pub fn run() -> Result {
+pub fn run(options: &ArgMatches) -> Result {
+    let earlier =
+        output::NAMES.into_iter().filter(|name| options.get_flag("set-aside") && Path::new(name).is_file());
+    let earlier = Vec::from_iter(earlier.map(|name| (Path::new(name), PathBuf::from(format!("{name}.old")))));
+    earlier.iter().try_for_each(|(name, old)| fs::rename(name, old).about(name))?;
+    solve_here()?;
+    earlier.iter().try_for_each(|(_, old)| fs::remove_file(old).about(old))
+}
+
+fn solve_here() -> Result {
     let problem = input::read(Path::new(input::NAME))?;
     let solution = solve(&problem)?;
     output::write(Path::new("."), &problem, &solution)?;

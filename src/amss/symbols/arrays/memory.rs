@@ -6,6 +6,7 @@ use std::ptr;
 use gridgraft_runtime::pages::{self, Access};
 use gridgraft_runtime::{entry, entry_or_exit};
 
+use crate::amss::rhs::Model;
 use crate::amss::{arrays, start};
 
 /// Zeroed memory for one field of a block, aligned to 64 bytes. If there is none, it prints why and returns NULL.
@@ -38,12 +39,17 @@ pub extern "C" fn gridgraft_array_expose(address: *const c_void, bytes: usize, w
         .map_or(0, |_| entry("gridgraft_array_expose", || pages::expose(address.cast::<u8>(), bytes, access)))
 }
 
-/// Says that `compute_rhs_bssn_` is going to be called on such arrays. A GPU is then started, and its kernels are
+/// Says that a right-hand side is going to be called on such arrays. A GPU is then started, and its kernels are
 /// compiled, while the host goes on. Call it after `MPI_Init` and the first `gridgraft_array_alloc`, or not at all.
+///
+/// `equations` is the host's `ABEtype`: 0 for BSSN, 1 for the scalar field, 2 for Z4c and 3 for Maxwell. Any other does nothing.
 #[unsafe(no_mangle)]
-pub extern "C" fn gridgraft_amss_prepare() {
+pub extern "C" fn gridgraft_amss_prepare(equations: c_int) {
     entry("gridgraft_amss_prepare", || {
-        start::begin();
+        if let Some(&model) = [Model::Bssn, Model::Scalar, Model::Z4c, Model::Maxwell].get(equations as usize)
+        {
+            start::begin(model);
+        }
         Ok(())
     });
 }

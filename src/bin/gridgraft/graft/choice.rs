@@ -13,8 +13,8 @@ use super::link_line::LinkLine;
 use super::probe::Probe;
 use super::routines::{ADAPTED, ARRAYS, ARRAYS_COST, Adapted, FORTRAN, FORTRAN_FILES};
 use super::source::Piece;
-use super::{isolation, source};
-use crate::objects::{Form, Object};
+use super::{isolation, solver, source};
+use crate::objects::{self, Form, Object};
 
 /// What has been decided so far.
 pub struct Choice<'a> {
@@ -26,7 +26,7 @@ pub struct Choice<'a> {
 }
 
 /// The words of a variable. Commas part them too, as CMake's semicolons do.
-fn words_of(variable: &str) -> Vec<String> {
+pub fn words_of(variable: &str) -> Vec<String> {
     let text = env::var(variable).unwrap_or_default();
     text.replace([',', ';'], " ").split_whitespace().map(Into::into).collect()
 }
@@ -36,7 +36,7 @@ impl<'a> Choice<'a> {
         let to_keep = words_of("GRAFT_KEEP");
         let names =
             FORTRAN.iter().map(|routine| routine.name).chain(ADAPTED.iter().map(|routine| routine.name));
-        let names = Vec::from_iter(names.chain([ARRAYS]));
+        let names = Vec::from_iter(names.chain([ARRAYS, solver::PROGRAM]));
         for name in &to_keep {
             ensure!(
                 names.contains(&name.as_str()),
@@ -70,7 +70,10 @@ impl<'a> Choice<'a> {
     /// Tries each Fortran routine that the host defines. `gridgraft` is what a program needs to link ours.
     pub fn fortran(&mut self, workshop: &Workshop, line: &LinkLine, gridgraft: &[OsString]) -> Result {
         let (mut to_try, mut files) = (Vec::new(), BTreeSet::new());
-        for routine in FORTRAN {
+        let modes = objects::read(&workshop.compile("modes.cpp", &[])?)?;
+        let is_built =
+            |mode| modes.iter().any(|object| object.defines.contains(&format!("gridgraft_mode_{mode}")));
+        for routine in FORTRAN.iter().filter(|routine| routine.mode.is_none_or(is_built)) {
             let Some(owner) = self.owner(routine.name) else {
                 if self.host.iter().any(|object| object.needs.contains(routine.name)) {
                     self.decide(

@@ -16,7 +16,7 @@ macro_rules! carry {
 }
 
 const OWN: &[(&str, &str)] = carry!("glue/":
-    "adapter.cpp" "arrays.cpp" "arrays.h" "caller.cpp" "files.cpp" "fortran_files.cpp" "message.h"
+    "adapter.cpp" "arrays.cpp" "arrays.h" "caller.cpp" "files.cpp" "fortran_files.cpp" "kphi.cpp" "message.h" "modes.cpp"
     "mpi_blocking.cpp" "mpi_pending.cpp" "shim.cpp" "start.cpp" "wrap.h");
 const PUBLIC: &[(&str, &str)] = carry!("../../../../include/": "gridgraft/amss_arrays.h" "gridgraft/amss_shim.c" "gridgraft/api.h"
         "gridgraft/bssn_fields.h");

@@ -4,10 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::routines::FORTRAN;
-use crate::objects::Object;
-
-/// The one call back into the host that gridgraft makes too.
-const CALLBACK: &str = "getpbh_";
+use crate::objects::{CALLBACKS, Object};
 
 /// The starts of names by which a routine reads its surroundings.
 const INPUTS: [&str; 8] = [
@@ -35,7 +32,8 @@ pub fn objects_of<'a>(start: &'a Object, host: &'a [Object]) -> Result<Vec<&'a O
             return Err("it calls back into the program".into());
         }
         for object in host {
-            let is_used = user.needs.intersection(&object.defines).any(|name| name != CALLBACK);
+            let is_used =
+                user.needs.intersection(&object.defines).any(|name| !CALLBACKS.contains(&name.as_str()));
             if is_used && !is_among(object, &needed) {
                 needed.push(object);
             }

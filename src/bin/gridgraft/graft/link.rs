@@ -9,13 +9,13 @@ use gridgraft_runtime::{Result, ensure, error, warn};
 use super::choice::Choice;
 use super::compile::{Compilation, SOURCES};
 use super::glue::Workshop;
-use super::library;
 use super::link_line::LinkLine;
-use super::routines::{ADAPTED, ARRAYS, RHS};
+use super::routines::{ADAPTED, ARRAYS, MAXWELL, RHS};
+use super::{library, solver};
 use crate::objects::{self, Object};
 use crate::system;
 
-/// Links the program. Without a library it is not grafted, and only loses a needless `-lcudart`.
+/// Links the program. Without a library it is the solver of the initial data.
 pub fn run(words: Vec<OsString>, library: Option<&Path>) -> Result {
     let mut line = LinkLine(words);
     let mut host = Vec::new();
@@ -26,17 +26,19 @@ pub fn run(words: Vec<OsString>, library: Option<&Path>) -> Result {
     if !host.iter().any(Object::calls_cuda) {
         line.0.retain(|word| word != "-lcudart");
     }
-    if let Some(library) = library {
-        graft(&mut line, &host, &library::find(Some(library))?)?;
+    let program = line.output().ok_or_else(|| error!("the link command has no -o"))?.to_owned();
+    match library {
+        Some(library) => graft(&mut line, &program, &host, &library::find(Some(library))?)?,
+        None if solver::replace(&program)? => return Ok(()),
+        None => {}
     }
     system::hand_over(&line.0)
 }
 
-fn graft(line: &mut LinkLine, host: &[Object], library: &Path) -> Result {
-    let program = line.output().ok_or_else(|| error!("the link command has no -o"))?.to_owned();
+fn graft(line: &mut LinkLine, program: &Path, host: &[Object], library: &Path) -> Result {
     ensure!(!host.is_empty(), "the link command names no object file; a graft cannot read a response file");
     let mut choice = Choice::new(host)?;
-    let workshop = Workshop::new(&program, Compilation::load(SOURCES[3])?)?;
+    let workshop = Workshop::new(program, Compilation::load(SOURCES[3])?)?;
     let shim = workshop.compile("shim.cpp", &[])?;
     let linked = library::link_words(&yielding(library, host, &workshop)?);
     let gridgraft = [vec![shim.clone().into()], linked.clone()].concat();
@@ -44,16 +46,20 @@ fn graft(line: &mut LinkLine, host: &[Object], library: &Path) -> Result {
     choice.fortran(&workshop, line, &gridgraft)?;
     let mut glue = Vec::from_iter(choice.adapter(&workshop)?);
     choice.arrays();
+    let rates: &[_] = if choice.takes(RHS) { &[] } else { &["GRAFT_KEPT_RATES"] };
     if choice.takes(ARRAYS) {
         let has_gfortran =
             host.iter().flat_map(|object| &object.needs).any(|name| name.starts_with("_gfortran_"));
         let sources = ["arrays.cpp", "files.cpp", "mpi_blocking.cpp", "mpi_pending.cpp"];
         for source in sources.into_iter().chain(has_gfortran.then_some("fortran_files.cpp")) {
-            glue.push(workshop.compile(source, &[])?);
+            glue.push(workshop.compile(source, rates)?);
         }
     }
+    if choice.takes(MAXWELL) {
+        glue.push(workshop.compile("kphi.cpp", &[])?);
+    }
     workshop.write("choices.h", choices_header(&choice))?;
-    glue.push(workshop.compile("start.cpp", if choice.takes(RHS) { &[] } else { &["GRAFT_KEPT_RATES"] })?);
+    glue.push(workshop.compile("start.cpp", rates)?);
 
     hide_replaced(line, host, &choice, &workshop)?;
     let mut added = Vec::from_iter(glue.iter().chain([&shim]).map(OsString::from));

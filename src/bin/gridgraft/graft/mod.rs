@@ -12,6 +12,7 @@ pub mod link;
 mod link_line;
 mod probe;
 mod routines;
+mod solver;
 mod source;
 pub mod tree;
 mod trials;

@@ -77,7 +77,9 @@ impl<'a> Probe<'a> {
             if output.stdout != RETURNED || !output.stderr.is_empty() {
                 return Ok(Some("it prints something".into()));
             }
-            let differs = |(a, b): (&Vec<f64>, &Vec<f64>)| !agree(a, b, arguments.tolerance());
+            let differs = |(a, b): (&Vec<f64>, &Vec<f64>)| {
+                !agree(a, b, arguments.tolerance()) && !trials::is_never_set(b)
+            };
             if let Some(at) = expected.iter().zip(&found).position(differs) {
                 return Ok(Some(format!(
                     "its results differ from gridgraft's, first in argument {}",

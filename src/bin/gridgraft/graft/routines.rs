@@ -8,6 +8,7 @@ const OPERATOR: &str = "The host's own right-hand sides then keep their stock sp
 const STAGE: &str = "Stages are then not fused, and on a GPU the fields cross the bus at every stage.";
 const TRANSFER: &str = "On a GPU the fields then cross the bus at every transfer.";
 const ANALYSIS: &str = "Analysis then runs at about the stock speed, on fields fetched from any GPU.";
+const SHELL: &str = "That is most of a Shell-Patch run's time.";
 const NOTHING: &str = "That costs no time.";
 
 /// A Fortran routine. It is replaced if it gives our results on its trials.
@@ -16,14 +17,25 @@ pub struct Fortran {
     /// Builds the arguments of one trial.
     pub trial: fn(&mut Arguments),
     pub cost: &'static str,
+    /// The mode that alone calls it, as `modes.cpp` names it. In another it is neither tried nor replaced.
+    pub mode: Option<&'static str>,
+}
+
+impl Fortran {
+    const fn only_in(self, mode: &'static str) -> Self {
+        Self { mode: Some(mode), ..self }
+    }
 }
 
 const fn fortran(name: &'static str, trial: fn(&mut Arguments), cost: &'static str) -> Fortran {
-    Fortran { name, trial, cost }
+    Fortran { name, trial, cost, mode: None }
 }
 
 /// The right-hand side.
 pub const RHS: &str = "compute_rhs_bssn_";
+
+/// Maxwell's. Ours mirrors Kphi as the odd field that it is.
+pub const MAXWELL: &str = "compute_rhs_empart_";
 
 /// The stock `average2p_` repeats `average2m_` by mistake. That is no edit, and ours corrects it.
 pub const STOCK_FAULT: (&str, &str) = ("average2p_", "average2m_");
@@ -53,6 +65,17 @@ pub const FORTRAN: &[Fortran] = &[
     fortran("getnp4_", trials::psi4, ANALYSIS),
     fortran("admmass_bssn_", trials::mass_integrand, ANALYSIS),
     fortran("l2normhelper_", trials::norm, ANALYSIS),
+    fortran("compute_rhs_z4c_", trials::z4c_rates, RATES).only_in("z4c"),
+    fortran("compute_rhs_bssn_escalar_", trials::scalar_rates, RATES).only_in("scalar"),
+    fortran("compute_constraint_fr_", trials::scalar_residual, ANALYSIS).only_in("scalar"),
+    fortran("getnp4scalar_", trials::scalar_psi4, ANALYSIS).only_in("scalar"),
+    fortran(MAXWELL, trials::maxwell_rates, STAGE).only_in("maxwell"),
+    fortran("getnpem1_", trials::maxwell_scalar, ANALYSIS).only_in("maxwell"),
+    fortran("getnpem2_", trials::maxwell_scalar, ANALYSIS).only_in("maxwell"),
+    fortran("global_interp_ss_", trials::shell_point, SHELL).only_in("shell"),
+    fortran("global_interpind_", trials::shell_nodes::<3>, SHELL).only_in("shell"),
+    fortran("global_interpind1d_", trials::shell_nodes::<1>, SHELL).only_in("shell"),
+    fortran("pointcopy_", trials::point_copy, NOTHING).only_in("shell"),
 ];
 
 /// The files that hold them, and their fingerprints in xiaoqu0000/NR-amssncku and ZJUSCT/HPC101.
@@ -69,6 +92,11 @@ pub const FORTRAN_FILES: &[(&str, &[&str])] = &[
     ("prolongrestrict_vertex", &["8a3d062473df"]),
     ("rungekutta4_rout", &["861f75ba4b02"]),
     ("sommerfeld_rout", &["305c88314ed6"]),
+    ("Z4c_rhs", &["a92b3e5a326f"]),
+    ("bssnEScalar_rhs", &["751acc507ca9"]),
+    ("getnp4EScalar", &["642e11591d2f"]),
+    ("empart", &["18a4e056b073"]),
+    ("getnpem2", &["4b4e68fcd2ff"]),
 ];
 
 /// A C++ routine. It is replaced if its source is one that we have read.

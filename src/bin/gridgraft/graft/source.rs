@@ -13,6 +13,8 @@ pub enum Piece<'a> {
     Function { file: &'a str, start: &'a str, without: &'a [&'a str] },
     /// Every `#define` of a name in a file.
     Macro { file: &'a str, name: &'a str },
+    /// A whole file of C++.
+    File { file: &'a str },
     /// A whole file of Fortran.
     Fortran { file: &'a str },
 }
@@ -21,7 +23,10 @@ pub enum Piece<'a> {
 pub fn fingerprint(folder: &Path, pieces: &[Piece<'_>]) -> String {
     let mut hash = Sha256::new();
     for piece in pieces {
-        let (Piece::Function { file, .. } | Piece::Macro { file, .. } | Piece::Fortran { file }) = piece;
+        let (Piece::Function { file, .. }
+        | Piece::Macro { file, .. }
+        | Piece::File { file }
+        | Piece::Fortran { file }) = piece;
         let text = String::from_utf8_lossy(&fs::read(folder.join(file)).unwrap_or_default()).into_owned();
         hash.update(piece.find(&text.replace('\r', "").replace("\\\n", "")).join("\0") + "\n");
     }
@@ -38,6 +43,7 @@ impl Piece<'_> {
                 };
                 text.lines().flat_map(|line| code(line).split_whitespace()).collect()
             }
+            Self::File { .. } => tokens(text).into_iter().filter(|token| *token != "\n").collect(),
             Self::Macro { name, .. } => {
                 let all = tokens(text);
                 let lines = all.split(|token| *token == "\n");

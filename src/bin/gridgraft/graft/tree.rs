@@ -10,7 +10,7 @@ use gridgraft_runtime::{Result, ensure, error};
 use regex_lite::{Captures, Regex};
 
 use super::routines::FORTRAN_FILES;
-use super::{WORK, compile, library};
+use super::{WORK, compile, library, solver};
 use crate::say;
 use crate::system::{About, quoted};
 
@@ -95,8 +95,10 @@ fn undo(folder: &Path) -> Result {
     // A grafted ABE would look up to date to the host's makefile.
     let work = folder.join(WORK);
     if work.is_dir() {
-        for built in
-            objects().chain(["ABE".into()]).map(|name| folder.join(name)).filter(|path| path.is_file())
+        for built in objects()
+            .chain(["ABE", solver::PROGRAM].map(Into::into))
+            .map(|name| folder.join(name))
+            .filter(|path| path.is_file())
         {
             fs::remove_file(&built).about(&built)?;
         }

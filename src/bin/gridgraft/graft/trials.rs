@@ -8,6 +8,14 @@ use std::array;
 /// The number of trials of each routine.
 pub const COUNT: usize = 16;
 
+/// Fills the outputs that the stock host may only add to, as its Z4c does for the shift in gauges 2 to 7.
+const NEVER_SET: f64 = 1e200;
+
+/// Whether the host has left such an output without an equation. Ours has one, which is a correction and no edit.
+pub fn is_never_set(values: &[f64]) -> bool {
+    values.iter().all(|&value| value == NEVER_SET)
+}
+
 /// What the host was compiled for.
 #[derive(Clone, Copy)]
 pub struct Scheme {
@@ -117,6 +125,39 @@ impl Arguments {
         self
     }
 
+    fn uniform(&mut self, count: usize, value: f64) -> &mut Self {
+        self.values.extend(vec![vec![value; self.shape().iter().product()]; count]);
+        self
+    }
+
+    /// How a right-hand side starts, up to the end of BSSN's fields.
+    fn state(&mut self) -> &mut Self {
+        let time = [0.0, 3.0, 1e6][self.level / 2 % 3];
+        self.extents().each(&[time]).axes().geometry().fields(3).factor().fields(6)
+    }
+
+    /// How it ends: the symmetry, the level, the dissipation, and whether the constraints are wanted.
+    fn switches(&mut self) -> &mut Self {
+        let (level, symmetry) = (self.level, self.symmetry());
+        self.integer(symmetry).integer(level).dissipation_strength().integer(level % 2)
+    }
+
+    /// How Shell-Patch's interpolations start, at a point so many cells from the first. Gives the patch.
+    fn shell_field(&mut self, cells: [f64; 3]) -> usize {
+        let place: [_; 3] = array::from_fn(|axis| {
+            self.corner(axis) + (self.first_point() + cells[axis]) * self.spacing(axis)
+        });
+        let (points, nodes) = (self.shape().iter().product(), 2 * self.scheme.ghost_width);
+        self.extents()
+            .axes()
+            .noise(points, 1.0, 0.1)
+            .each(&[0.0])
+            .each(&place)
+            .integer(nodes)
+            .signs_and_symmetry();
+        self.level % 6
+    }
+
     /// χ or α, stored minus 1: at a puncture, far away, or in between.
     fn factor(&mut self) -> &mut Self {
         let (mean, amplitude) = match self.level % 4 {
@@ -190,12 +231,27 @@ impl Arguments {
 }
 
 pub fn rates(a: &mut Arguments) {
-    let (level, symmetry) = (a.level, a.symmetry());
-    let time = [0.0, 3.0, 1e6][level / 2 % 3];
-    a.extents().each(&[time]).axes().geometry().fields(3).factor().fields(6);
     // The rates, the matter, the Christoffel symbols, the Ricci tensor and the constraints.
-    a.fields(24 + 10 + 18 + 6 + 7);
-    a.integer(symmetry).integer(level).dissipation_strength().integer(level % 2);
+    a.state().fields(24 + 10 + 18 + 6 + 7).switches();
+}
+
+pub fn z4c_rates(a: &mut Arguments) {
+    a.state().fields(1 + 18).uniform(6, NEVER_SET).fields(1 + 10 + 18 + 6 + 7).switches();
+}
+
+pub fn scalar_rates(a: &mut Arguments) {
+    a.state().fields(2 + 26 + 10 + 18 + 6 + 7).switches();
+}
+
+/// The matter is zero, since the stock routine has its sign wrong.
+pub fn scalar_residual(a: &mut Arguments) {
+    a.extents().axes().factor().fields(1).uniform(1, 0.0).fields(1 + 6 + 6 + 6).uniform(6, 0.0).fields(1);
+}
+
+/// Kphi is zero beside a mirror, since the stock routine takes it for even.
+pub fn maxwell_rates(a: &mut Arguments) {
+    a.extents().axes().factor().fields(6).factor().fields(3 + 1 + 7);
+    if a.is_mirrored(2) { a.uniform(1, 0.0) } else { a.fields(1) }.fields(4 + 8 + 10).switches();
 }
 
 pub fn derivatives<const OUTPUTS: usize>(a: &mut Arguments) {
@@ -277,6 +333,43 @@ pub fn point(a: &mut Arguments) {
 pub fn psi4(a: &mut Arguments) {
     let symmetry = a.symmetry();
     a.extents().axes().geometry().fields(18 + 6 + 2).integer(symmetry);
+}
+
+pub fn scalar_psi4(a: &mut Arguments) {
+    let symmetry = a.symmetry();
+    a.extents().axes().geometry().fields(1 + 18 + 6 + 2).integer(symmetry);
+}
+
+pub fn maxwell_scalar(a: &mut Arguments) {
+    let symmetry = a.symmetry();
+    a.extents().axes().factor().fields(6 + 6 + 2).integer(symmetry);
+}
+
+pub fn shell_point(a: &mut Arguments) {
+    let last = a.shape().map(|extent| (extent - 1) as f64);
+    let patch =
+        a.shell_field(array::from_fn(|axis| [0.3, 4.55, 4.65, last[axis] - 0.7][(a.level + axis) % 4]));
+    a.integer(patch);
+}
+
+/// The nodes reach past the low end, lie inside, and reach past the high end, but never on the radial axis.
+pub fn shell_nodes<const AXES: usize>(a: &mut Arguments) {
+    let (nodes, line) = (2 * a.scheme.ghost_width, a.level / 3 % 2);
+    let first = |axis: usize, turn: usize| [2_usize.wrapping_neg(), 1, a.shape()[axis] + 2 - nodes][turn % 3];
+    let first =
+        if AXES == 1 { [first(line, a.level), 2, 3] } else { [first(0, a.level), first(1, a.level / 3), 1] };
+    let patch = a.shell_field([1.0; 3]);
+    a.integers(&first).noise(AXES * nodes, 0.3, 0.2).integer(patch);
+    if AXES == 1 {
+        a.integer(1 - line);
+    }
+}
+
+pub fn point_copy(a: &mut Arguments) {
+    let place: [_; 3] = array::from_fn(|axis| {
+        a.corner(axis) + (a.first_point() + ((a.level + axis) % 5) as f64) * a.spacing(axis)
+    });
+    a.integer(3).grid([[0; 3], [5, 6, 7]], 1).each(&place).each(&[2.5]);
 }
 
 pub fn mass_integrand(a: &mut Arguments) {

@@ -4,11 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::exports::{self, module_of};
 use super::{sections, some_of};
-use crate::objects::{Form, Object};
+use crate::objects::{CALLBACKS, Form, Object};
 use crate::system::quoted;
-
-/// The host's own functions that the library calls, through weak references.
-const CALLBACKS: [&str; 3] = ["set_escalar_parameter_", "get_z4cparameters_", "getpbh_"];
 
 /// HyPar's CPU routine. Its file holds much else, so it is wrapped and not replaced.
 const WRAPPED: &str = "WENOFifthOrderCalculateWeights";

@@ -10,6 +10,13 @@
 
 #include "gridgraft/amss_arrays.h"
 
+// The host's.
+#include "macrodef.h"
+
+#ifndef ABEtype
+#define ABEtype 0
+#endif
+
 namespace {
 
 // From each array's end to its start, so that `upper_bound` finds the array around an address.
@@ -68,6 +75,9 @@ extern "C" void *gridgraft_block_alloc(size_t bytes, const char *caller) {
   if (!arrays) {
     arrays = new Arrays;
     pthread_atfork(lock, unlock, unlock);
+#ifndef GRAFT_KEPT_RATES
+    gridgraft_amss_prepare(ABEtype);
+#endif
   }
   (*arrays)[end] = start;
   if (start < lowest) __atomic_store_n(&lowest, start, __ATOMIC_RELAXED);

@@ -20,13 +20,14 @@
 #include "routines.h"
 
 // Every argument is a pointer, and a routine ignores those past its own. So one type serves all.
-enum { MOST_ARGUMENTS = 100 };
+enum { MOST_ARGUMENTS = 110 };
 #define TEN(X, n) X(n##0), X(n##1), X(n##2), X(n##3), X(n##4), X(n##5), X(n##6), X(n##7), X(n##8), X(n##9)
-#define HUNDRED(X) \
-  TEN(X, ), TEN(X, 1), TEN(X, 2), TEN(X, 3), TEN(X, 4), TEN(X, 5), TEN(X, 6), TEN(X, 7), TEN(X, 8), TEN(X, 9)
+#define ALL(X) \
+  TEN(X, ), TEN(X, 1), TEN(X, 2), TEN(X, 3), TEN(X, 4), TEN(X, 5), TEN(X, 6), TEN(X, 7), TEN(X, 8), TEN(X, 9), \
+      TEN(X, 10)
 #define POINTER(n) void *
 #define ARGUMENT(n) arguments[n]
-#define DECLARE(name) extern "C" void name(HUNDRED(POINTER));
+#define DECLARE(name) extern "C" void name(ALL(POINTER));
 GRAFT_ROUTINES(DECLARE)
 
 // Gauges 6 and 7 ask the host where its black holes are.
@@ -36,6 +37,16 @@ extern "C" __attribute__((weak)) void getpbh_(int *count, double *positions, dou
   masses[0] = 0.4;
   masses[1] = 0.6;
   *count = 2;
+}
+
+// The other modes ask for their constants. These differ from the stock ones, so that an edit which ignores one shows.
+extern "C" __attribute__((weak)) void get_z4cparameters_(double *k1, double *k2, double *k3, double *f, double *eta) {
+  *k1 = 0.07, *k2 = 0.3, *k3 = 0.2, *f = 0.6, *eta = 1.7;
+}
+
+extern "C" __attribute__((weak)) void set_escalar_parameter_(double *a2, double *phi0, double *r0, double *sigma,
+                                                             double *l2) {
+  *a2 = 0.05, *phi0 = 0.1, *r0 = 3, *sigma = 2, *l2 = 5;
 }
 
 int main(int count, char **words) {
@@ -66,7 +77,7 @@ int main(int count, char **words) {
   }
 
 #define CALL(name) \
-  if (strcmp(words[1], #name) == 0) name(HUNDRED(ARGUMENT));
+  if (strcmp(words[1], #name) == 0) name(ALL(ARGUMENT));
   GRAFT_ROUTINES(CALL)
 
   // A routine that ends the program with status 0, as Fortran's `stop` does, never gets here.

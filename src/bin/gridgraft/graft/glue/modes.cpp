@@ -1,0 +1,16 @@
+// Defines a symbol for each mode that the host is built in. `gridgraft link` reads them from the object.
+
+// The host's.
+#include "macrodef.h"
+
+#if ABEtype == 1
+int gridgraft_mode_scalar;
+#elif ABEtype == 2
+int gridgraft_mode_z4c;
+#elif ABEtype == 3
+int gridgraft_mode_maxwell;
+#endif
+
+#ifdef WithShell
+int gridgraft_mode_shell;
+#endif
