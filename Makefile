@@ -21,7 +21,7 @@ demo test: export NEED_MAY_INSTALL := 1
 all: $(LIB)
 
 $(LIB): FORCE
-	$(call need,cc $(firstword $(CARGO)))
+	$(call need,$(firstword $(CC)) $(firstword $(CARGO)))
 	$(CARGO) build --release $(CARGO_FLAGS)
 
 TESTS := test-rust

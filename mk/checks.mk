@@ -12,11 +12,14 @@ TESTS += test-need
 test-need:
 	tests/need
 
-lint:
+lint: $(VENV)/installed
 	$(call need,shellcheck)
 	$(CARGO) fmt --all --check
 	$(CARGO) fmt --manifest-path tools/headers/Cargo.toml --check
 	shellcheck $(SCRIPTS)
+	$(VENV)/bin/ruff check --quiet --no-cache --line-length 110 --extend-select ANN,E,I packaging
+	$(VENV)/bin/ruff format --quiet --no-cache --line-length 110 --diff packaging
+	$(VENV)/bin/mypy --cache-dir $(BUILD)/mypy --disallow-untyped-defs --ignore-missing-imports packaging/spack/*/*/packages
 	$(CLIPPY) --workspace -- -D warnings
 	set -e; for family in '' $(FAMILIES); do \
 		$(CLIPPY) --no-default-features --features "$$family" -- -D warnings; \

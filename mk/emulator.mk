@@ -20,6 +20,6 @@ $(EMULATOR)/libcuda.so.1: $(wildcard tools/emulator/driver/*) $(EMULATOR_HEADERS
 $(EMULATOR)/libnvrtc.so.13: $(wildcard tools/emulator/nvrtc/*) $(EMULATOR_HEADERS)
 	$(call need,c++)
 	mkdir -p $(@D)
-	rm -rf $(@D)/cache
+	rm -rf $(@D)/cache $(@D)/objects
 	$(EMULATOR_LINK)
 	ln -sf $(@F) $(basename $@)

@@ -13,7 +13,7 @@ HOSTS_LEAKS := --leak-check=full --show-leak-kinds=definite --errors-for-leak-ki
 HOSTS_VALGRIND := valgrind --quiet --fair-sched=try --error-exitcode=9
 
 .PHONY: hosts test-hosts test-hosts-emulator test-hosts-gpu test-hosts-valgrind
-hosts: $(HOSTS_IN_C) $(HOSTS_IN_CXX) $(HOSTS)/useless_cuda.so
+hosts: $(HOSTS_IN_C) $(HOSTS_IN_CXX) $(HOSTS)/useless_cuda.so $(HOSTS)/stub_cuda.so
 
 # They call every family of symbols.
 TESTS += $(if $(findstring --no-default-features,$(CARGO_FLAGS)),,test-hosts test-hosts-emulator)
@@ -36,10 +36,11 @@ $(HOSTS)/%.o: tests/hosts/common/%.c $(HOSTS_HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(HOSTS_FLAGS) -c $< -o $@
 
-$(HOSTS)/useless_cuda.so: tests/hosts/common/useless_cuda.c
+$(HOSTS)/%.so: tests/hosts/common/%.c
 	@mkdir -p $(@D)
 	$(CC) $(HOSTS_FLAGS) -shared -fPIC $< -o $@
 
+$(HOSTS)/stub_cuda.so: private HOSTS_FLAGS += -Wl,-soname,libcuda.so.1
 $(HOSTS)/pool: private HOSTS_FLAGS += -fopenmp
 $(HOSTS)/unload: private HOSTS_LINK = -ldl -o $@
 $(HOSTS_IN_C): $(HOSTS)/%: tests/hosts/%.c $(HOSTS_COMMON) | $(LIB)

@@ -1,6 +1,6 @@
 # `make install` and `make uninstall`, and the checks on what they ship. docs/install.md describes them.
 
-export DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR
+export DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR MODULEDIR
 PACKAGE := $(BUILD)/package
 SONAME := libgridgraft.so.$(firstword $(subst ., ,$(VERSION)))
 SYMBOLS := packaging/symbols.txt
@@ -49,6 +49,7 @@ check-symbols: $(BUILD)/symbols.txt
 		echo 'A line with - is a symbol that has gone or changed, which breaks the hosts that call it.'; \
 		echo 'If every line has a +, run `make symbols`.'; exit 1; } >&2
 
-test-install: package
-	$(call need,c++ $(firstword $(FC)) cmake pkg-config)
+test-install: package $(BUILD)/downloads/installed
+	$(call need,c++ $(firstword $(FC)) cmake pkg-config modulecmd)
 	FC='$(FC)' tests/installed/check $(BUILD)/installed
+	FC='$(FC)' tests/installed/toolchains $(BUILD)

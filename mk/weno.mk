@@ -25,4 +25,4 @@ $(WENO)/demo: examples/weno/main.cpp $(wildcard examples/common/*.hpp) $(LIB)
 $(WENO)/shim: tests/weno/shim.c $(WENO_SHIM) $(wildcard tests/weno/hypar/*) $(LIB)
 	@mkdir -p $(@D)
 	$(CC) -std=c99 -pedantic $(WARNINGS) -DHAVE_CUDA -Iinclude -Itests/weno/hypar $< $(WENO_SHIM) \
-		-Wl,--wrap=WENOFifthOrderCalculateWeights $(LINK) -o $@
+		tests/weno/hypar/weights.c -Wl,--wrap=WENOFifthOrderCalculateWeights $(LINK) -o $@

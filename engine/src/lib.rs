@@ -13,7 +13,7 @@ pub mod cpu;
 pub mod cuda;
 
 mod convey;
-mod placement;
+pub mod placement;
 
 pub use backend::Backend;
 pub use convey::convey;

@@ -42,6 +42,11 @@ impl Placement {
     }
 }
 
+/// The number of the GPU that is this rank's.
+pub fn ordinal() -> Result<usize> {
+    Ok(settings()?.device.unwrap_or(launcher::local_rank() % cuda::device_count()?))
+}
+
 fn choose(programs: Programs) -> Result<Option<&'static Device>> {
     let settings = settings()?;
     if settings.backend == BackendChoice::Cpu {
@@ -50,7 +55,7 @@ fn choose(programs: Programs) -> Result<Option<&'static Device>> {
     if let Some(ordinal) = settings.device {
         cuda::check_ordinal(ordinal).map_err(|e| e.about(format_args!("GRIDGRAFT_DEVICE is {ordinal}")))?;
     }
-    let device = || Device::get(settings.device.unwrap_or(launcher::local_rank() % cuda::device_count()?));
+    let device = || Device::get(ordinal()?);
     if settings.backend == BackendChoice::Cuda {
         let device = device().and_then(|device| device.probe().map(|()| device));
         return device.map(Some).map_err(|error| error.about("GRIDGRAFT_BACKEND is cuda"));

@@ -4,7 +4,7 @@
 // add the object to HyPar's link line. It needs only api.h beside it.
 //
 // - CPU build: link with -Wl,--wrap=WENOFifthOrderCalculateWeights.
-// - GPU build: leave out WENOFifthOrderCalculateWeights_GPU.cu.
+// - GPU build: leave out WENOFifthOrderCalculateWeights_GPU.cu and its .dlink.o.
 
 #include <hypar.h>
 #include <interpolation.h>
@@ -35,9 +35,15 @@ static int compute_weights(enum layout layout, const double *f, const double *u,
   return 0;
 }
 
+// HyPar's own routine. It is weak because a GPU build need not be linked with --wrap.
+__attribute__((weak)) int __real_WENOFifthOrderCalculateWeights(double *f, double *u, double *x,
+                                                                int dir, void *solver, void *mpi);
+
 int __wrap_WENOFifthOrderCalculateWeights(double *f, double *u, double *x, int dir, void *solver,
                                           void *mpi) {
-  (void)x;
+  // Kinetic models have more dimensions than the library takes.
+  if (((const HyPar *)solver)->ndims > 3 && __real_WENOFifthOrderCalculateWeights)
+    return __real_WENOFifthOrderCalculateWeights(f, u, x, dir, solver, mpi);
   return compute_weights(INTERLEAVED, f, u, dir, solver, mpi);
 }
 

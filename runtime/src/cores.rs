@@ -1,7 +1,7 @@
 //! The cores that are this rank's to use.
 
 use std::ffi::{CStr, c_int, c_void};
-use std::{env, mem, thread};
+use std::{mem, thread};
 
 use super::launcher;
 
@@ -75,7 +75,7 @@ impl Cores {
 
 /// The cores of the host's OpenMP runtime, if it binds threads. It then leaves the main thread just one.
 fn openmp_places() -> Option<Vec<c_int>> {
-    ["OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY"].into_iter().find_map(env::var_os)?;
+    launcher::openmp_binding()?;
     let find = |name: &CStr| {
         // SAFETY: looking up a name runs no code.
         Some(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) }).filter(|f| !f.is_null())

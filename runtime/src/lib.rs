@@ -6,6 +6,7 @@ mod entry;
 mod error;
 mod float_mode;
 pub mod fork;
+pub mod gpus;
 mod guard;
 pub mod launcher;
 pub mod memory;
@@ -14,6 +15,8 @@ mod pool;
 pub mod profile;
 mod settings;
 mod signals;
+mod stacks;
+mod static_link;
 mod stderr;
 pub mod threads;
 

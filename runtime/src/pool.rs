@@ -7,15 +7,14 @@
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr};
-use std::{panic, ptr, thread};
+use std::{panic, ptr};
 
 use super::cores::Cores;
 use super::counter::Counter;
 use super::guard::guarded;
-use super::{Error, signals};
+use super::{Error, signals, stacks};
 
 const SPARE_POSTS: usize = 8;
-const STACK_BYTES: usize = 8 << 20;
 
 /// Workers, which live as long as the process.
 pub(super) struct Pool {
@@ -50,7 +49,7 @@ impl Pool {
         // A new thread gets the cores of the one that starts it, which the host may have bound to one.
         let cores = Cores::of_this_rank();
         for number in 1..=workers {
-            let builder = thread::Builder::new().name(format!("gridgraft-{number}")).stack_size(STACK_BYTES);
+            let builder = stacks::thread_with(stacks::BYTES).name(format!("gridgraft-{number}"));
             _ = signals::deafened(|| builder.spawn(move || pool.serve(cores)));
         }
         pool
@@ -119,9 +118,9 @@ impl Drop for Open<'_> {
 
 #[cfg(test)]
 mod tests {
-    use std::hint;
     use std::sync::Barrier;
     use std::sync::atomic::AtomicU32;
+    use std::{hint, thread};
 
     use super::*;
 

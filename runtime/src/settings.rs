@@ -15,7 +15,8 @@ const PREFIX: &str = "GRIDGRAFT_";
 
 /// What may follow the prefix: our settings, and those of the CUDA emulator.
 const NAMES: &str = "BACKEND DEVICE THREADS SIMD GHOST_WIDTH GAUGE CENTERING TETRAD CACHE_DIR NVRTC PROFILE \
-                     ESCALAR_CC CHECK EMULATOR_DEVICES EMULATOR_MEMORY_MIB EMULATOR_DRIVER_VERSION";
+                     ESCALAR_CC CHECK EMULATOR_GPU EMULATOR_DEVICES EMULATOR_MEMORY_MIB \
+                     EMULATOR_DRIVER_VERSION";
 
 /// Names that others use, in any letter case: CMake, pkg-config's macros, module files and test suites.
 const NOT_SETTINGS: &str = "DIR ROOT HOME VERSION FORTRAN_MODULE SHIM_DIR CFLAGS LIBS TEST_PANIC";
@@ -107,7 +108,10 @@ impl Settings {
                 .or_else(|| Some(foreign_path("XDG_CACHE_HOME")?.join("gridgraft")))
                 .or_else(|| Some(foreign_path("HOME")?.join(".cache/gridgraft"))),
             nvrtc: path("GRIDGRAFT_NVRTC")?,
-            toolkits: ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(foreign_path).collect(),
+            toolkits: ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"]
+                .into_iter()
+                .filter_map(foreign_path)
+                .collect(),
             profile: switch("GRIDGRAFT_PROFILE")?
                 .unwrap_or_else(|| AMSS_PROFILES.into_iter().any(amss_switch)),
             profile_every: AMSS_PROFILES

@@ -1,5 +1,6 @@
 //! The compute threads, and a thread for work that needs a large stack.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
@@ -7,12 +8,16 @@ use parking_lot::Mutex;
 
 use super::guard::guarded;
 use super::pool::Pool;
-use super::{Result, fork, settings, signals};
-use crate::error;
+use super::{Result, fork, settings, signals, stacks};
+use crate::{ensure, error};
 
-/// The number of compute threads, the caller's included.
+/// The number of compute threads, the caller's included: that of the settings, if the addresses allow.
 pub fn count() -> usize {
-    settings().map_or(1, |settings| settings.threads)
+    static COUNT: OnceLock<usize> = OnceLock::new();
+    *COUNT.get_or_init(|| {
+        let wanted = settings().map_or(1, |settings| settings.threads);
+        stacks::affordable().map_or(wanted, |workers| wanted.min(1 + workers))
+    })
 }
 
 /// Runs `work` on each task, and returns when all are done. The caller takes part.
@@ -51,12 +56,20 @@ fn pool() -> &'static Pool {
 ///
 /// This is for printing and compiling kernels and for starting the driver. They need more stack than
 /// the host's thread may have, and the threads that they start must not take the host's signals.
+/// If no thread can start, the caller does the work, provided that it has the stack.
 pub fn aside<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    thread::scope(|scope| {
-        let builder = thread::Builder::new().stack_size(64 << 20);
-        let thread = signals::deafened(|| builder.spawn_scoped(scope, || guarded(work)));
-        let thread = thread.map_err(|cause| error!("cannot start a thread: {cause}"))?;
-        thread.join().expect("the guard lets no panic out")
+    let work = Mutex::new(Some(work));
+    let work = || work.lock().take().expect("only one thread runs it")();
+    let on_thread = |stack| {
+        thread::scope(|scope| {
+            let thread =
+                signals::deafened(|| stacks::thread_with(stack).spawn_scoped(scope, || guarded(work)));
+            thread.map(|thread| thread.join().expect("the guard lets no panic out"))
+        })
+    };
+    on_thread(8 * stacks::BYTES).or_else(|_| on_thread(stacks::BYTES)).unwrap_or_else(|cause| {
+        ensure!(stacks::left() >= stacks::BYTES / 2, "cannot start a thread: {cause}");
+        signals::muffled(|| signals::deafened(work))
     })
 }
 
@@ -66,7 +79,8 @@ pub struct Errand(Option<thread::JoinHandle<Result>>);
 impl Errand {
     /// Starts `work`, whose outcome nobody learns.
     pub fn start(work: impl FnOnce() -> Result + Send + 'static) -> Result<Self> {
-        let thread = signals::deafened(|| thread::Builder::new().spawn(move || guarded(|| aside(work))));
+        let thread =
+            signals::deafened(|| stacks::thread_with(stacks::BYTES).spawn(move || guarded(|| aside(work))));
         thread.map(|thread| Self(Some(thread))).map_err(|cause| error!("cannot start a thread: {cause}"))
     }
 }

@@ -5,6 +5,7 @@ mod arrays;
 #[cfg(feature = "amss-resident")]
 pub mod banks;
 mod callbacks;
+pub mod gain;
 #[cfg(feature = "amss-fortran")]
 mod mixed;
 #[cfg(feature = "amss-fortran")]

@@ -1,20 +1,20 @@
 //! The host's right-hand sides, and how they run on its own arrays.
 
+use std::sync::{Once, OnceLock};
+
+use gridgraft_engine::Backend;
 use gridgraft_engine::backend::{Equations, Evaluation, Inputs};
 use gridgraft_engine::cpu::CPU;
 use gridgraft_engine::grid::{Chart, Space, View, ViewMut};
 use gridgraft_engine::memory::{view, view_mut};
-use gridgraft_engine::{Backend, cuda};
 use gridgraft_kernels::bssn::fields::{DRIVER, GEOMETRY};
 use gridgraft_kernels::bssn::{Diagnostic, Form, Matter};
-use gridgraft_runtime::{BackendChoice, Result, launcher, settings};
+use gridgraft_runtime::{BackendChoice, Error, Result, launcher, settings, warn};
 
 use super::PLACEMENT;
+use super::gain::{self, Arrays};
 use super::physics::equations_in;
 use super::scan::{all_zero, refuse_nan};
-
-/// Under `auto`, more ranks than this on one GPU do better on their own cores: the bus is the limit.
-const MOST_RANKS_PER_GPU: usize = 16;
 
 /// One of the host's right-hand sides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,22 +89,30 @@ impl RightHandSide {
     pub fn write(&self, state: &[&[f64]], sources: &[&[f64]], outputs: Vec<&mut [f64]>) -> Result {
         // Matter that is all zero takes less time to scan than to sweep over, or to send.
         let is_vacuum = self.model.takes_matter() && all_zero(sources);
-        let (backend, equations) = (backend()?, self.model.equations(is_vacuum, self.dissipation)?);
+        let (backend, equations) =
+            (backend_for(Arrays::Hosts)?, self.model.equations(is_vacuum, self.dissipation)?);
         let (shape, sources) = (self.chart.shape, &sources[..equations.system.sources]);
         let named = equations.system.fields.iter().map(|field| field.name).zip(state.iter().copied());
         let watched =
             Vec::from_iter((0..).zip(named).filter(|&(n, _)| self.model.watches(n)).map(|(_, field)| field));
-        if backend.space() == Space::Host {
-            refuse_nan(shape, &watched)?;
-            let inputs = [state, sources].map(|arrays| arrays.iter().map(|&array| array.into()).collect());
-            return self.evaluate(backend, &equations, inputs, outputs.into_iter().map(Into::into).collect());
-        }
+        let queue = || {
+            let (state, sources) = (backend.import(state)?, backend.import(sources)?);
+            let mut results = backend.allocate(shape.points(), outputs.len())?;
+            self.evaluate(backend, &equations, [view(&state), view(&sources)], view_mut(&mut results))?;
+            Ok(results)
+        };
+        let queued = (backend.space() != Space::Host).then(queue);
         // The CPU scans the arrays while the bus and the kernels are at work.
-        let (state, sources) = (backend.import(state)?, backend.import(sources)?);
-        let mut results = backend.allocate(shape.points(), outputs.len())?;
-        self.evaluate(backend, &equations, [view(&state), view(&sources)], view_mut(&mut results))?;
         refuse_nan(shape, &watched)?;
-        backend.copy_out(outputs.into_iter().zip(view(&results)).collect())
+        match queued {
+            Some(Ok(results)) => return backend.copy_out(outputs.into_iter().zip(view(&results)).collect()),
+            Some(Err(error)) if settings()?.backend != BackendChoice::Auto => return Err(error),
+            // Nothing has been written, so a GPU that is full costs only speed.
+            Some(Err(error)) => say_once(&error),
+            None => {}
+        }
+        let inputs = [state, sources].map(|arrays| arrays.iter().map(|&array| array.into()).collect());
+        self.evaluate(&CPU, &equations, inputs, outputs.into_iter().map(Into::into).collect())
     }
 
     fn evaluate(
@@ -129,11 +137,26 @@ impl RightHandSide {
     }
 }
 
-/// Where a right-hand side runs.
+/// Where a right-hand side runs on the library's own arrays.
 pub fn backend() -> Result<&'static dyn Backend> {
-    let crowded = |gpus: usize| launcher::local_ranks().div_ceil(gpus) > MOST_RANKS_PER_GPU;
-    if settings()?.backend == BackendChoice::Auto && cuda::device_count().is_ok_and(crowded) {
+    backend_for(Arrays::Ours)
+}
+
+fn backend_for(arrays: Arrays) -> Result<&'static dyn Backend> {
+    static GAINS: [OnceLock<bool>; 2] = [const { OnceLock::new() }; 2];
+    let gains = || {
+        // Every rank on the node has the same reason.
+        gain::check(arrays)
+            .inspect_err(|reason| _ = (launcher::local_rank() == 0).then(|| say_once(reason)))
+            .is_ok()
+    };
+    if settings()?.backend == BackendChoice::Auto && !GAINS[arrays as usize].get_or_init(gains) {
         return Ok(&CPU);
     }
     PLACEMENT.backend()
+}
+
+fn say_once(reason: &Error) {
+    static SAID: Once = Once::new();
+    SAID.call_once(|| warn(format_args!("running the right-hand side on the CPU: {reason}")));
 }

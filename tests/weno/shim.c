@@ -19,6 +19,12 @@ int main(int count, char **arguments) {
   static double f[CELLS], u[CELLS], got[3][4 * SIZE], expected[3][4 * SIZE];
   for (int i = 0; i < CELLS; i++) f[i] = i * i % 7, u[i] = i * i % 11;
 
+  HyPar kinetic = {4, 1, 3, (int[]){2, 2, 2, 2}, "weno5", NULL};
+  if (WENOFifthOrderCalculateWeights(f, u, NULL, 3, &kinetic, NULL) != 3 || f[0] != -1) {
+    fputs("a call in four dimensions did not reach HyPar's routine\n", stderr);
+    return 1;
+  }
+
   // The scheme, indexed by mapped + 2 borges + 4 yc.
   const int schemes[8] = {0, 1, 2, 2, 3, 3, 3, 3};
   for (int choice = 0; choice < 8 * 2 * 2 * 2 * 3; choice++) {

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::{env, thread};
 
 use gridgraft::support::programs;
-use gridgraft_engine::cuda::{Program, compiler};
+use gridgraft_engine::cuda::{Program, nvrtc};
 use gridgraft_kernels::scheme::{Centring, Scheme};
 use gridgraft_runtime::{Result, ensure, error};
 
@@ -82,7 +82,7 @@ impl Job {
 
     fn run(&self) -> Result {
         let Self { program, architecture, hot } = self;
-        let log = compiler::nvrtc()?.compile(program, *architecture)?.log;
+        let log = nvrtc(*architecture)?.compile(program, *architecture)?.log;
         let name = self.name();
         // ptxas writes one section for each kernel, with the functions that it calls.
         let sections: Vec<_> = log.split("Compiling entry function '").skip(1).collect();

@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 use gridgraft_runtime::{Result, error, settings, threads};
 use sha2::{Digest, Sha256};
 
-use super::compiler::{OPTIONS, nvrtc};
-use super::{Program, Programs, driver_version, probe};
+use super::compiler::OPTIONS;
+use super::{Program, Programs, driver_version, nvrtc, probe};
 
 /// The machine code of `program` for `sm_{architecture}`, from the cache or else from NVRTC.
 pub fn cubin(program: &Program, architecture: u32) -> Result<Vec<u8>> {
@@ -39,7 +39,7 @@ pub fn fill(program: &Program, architecture: u32) -> Result {
 
 fn compile_and_keep(program: &Program, architecture: u32) -> Result<(Vec<u8>, Result)> {
     let not_cached = format!("the kernel cache has no trusted {} for sm_{architecture}", program.name);
-    let nvrtc = nvrtc().map_err(|missing| error!("{not_cached}, and {missing}"))?;
+    let nvrtc = nvrtc(architecture).map_err(|missing| error!("{not_cached}, and {missing}"))?;
     threads::aside(|| {
         let cubin = nvrtc.compile(program, architecture)?.cubin;
         let kept = folder().and_then(|folder| {

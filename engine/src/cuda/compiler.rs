@@ -1,17 +1,15 @@
 //! NVRTC, which turns CUDA C++ into machine code.
 
 use std::error::Error;
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::ptr;
-use std::sync::OnceLock;
+use std::{fs, mem, ptr};
 
 use gridgraft_kernels::Function;
 use gridgraft_kernels::system::print::cuda::constants;
-use gridgraft_runtime::{Result, ensure, error, settings, threads};
+use gridgraft_runtime::{Result, ensure, error};
 use libloading::Library;
-
-use super::driver_version;
 
 /// The options of every program.
 pub(super) const OPTIONS: [&str; 2] = ["--std=c++17", "--ptxas-options=-v"];
@@ -49,7 +47,9 @@ pub struct Compiled {
 /// A loaded copy of NVRTC.
 pub struct Nvrtc {
     library: Library,
-    /// The name or path that it was opened by.
+    /// NVRTC asks for this by name, and many releases do not look beside themselves. One that is loaded is found.
+    _builtins: Option<Library>,
+    /// Its file.
     pub path: PathBuf,
     /// Its major and minor version.
     pub version: (c_int, c_int),
@@ -70,90 +70,39 @@ macro_rules! nvrtc {
     };
 }
 
-/// The NVRTC of this process: the first that is found and that the driver, if any, can use.
-pub fn nvrtc() -> Result<&'static Nvrtc> {
-    static FOUND: OnceLock<Result<Nvrtc>> = OnceLock::new();
-    FOUND.get_or_init(|| threads::aside(search)).as_ref().map_err(Clone::clone)
-}
-
-fn search() -> Result<Nvrtc> {
-    let named = settings()?.nvrtc.as_deref();
-    let candidates = match named {
-        Some(folder) if folder.is_dir() => copies_in(folder).collect(),
-        Some(file) => vec![file.to_owned()],
-        None => usual_places(&settings()?.toolkits),
-    };
-    let mut problem = match named {
-        Some(path) => error!("GRIDGRAFT_NVRTC is {path:?}, but there is no NVRTC there"),
-        None => error!(
-            "NVRTC (libnvrtc.so) was not found: set GRIDGRAFT_NVRTC or CUDA_HOME, \
-             or run `gridgraft warm` on a node that has it"
-        ),
-    };
-    for path in candidates {
-        match Nvrtc::open(&path) {
-            Ok(Some(nvrtc)) => return Ok(nvrtc),
-            Ok(None) => {}
-            Err(error) => problem = error,
-        }
-    }
-    Err(problem)
-}
-
-fn copies_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    ["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"].map(|name| folder.join(name)).into_iter()
-}
-
-/// The loader's own path, and then the toolkits that the environment names.
-fn usual_places(named: &[PathBuf]) -> Vec<PathBuf> {
-    let toolkits = named.iter().map(PathBuf::as_path).chain([Path::new("/usr/local/cuda")]);
-    let folders = toolkits.flat_map(|root| ["lib64", "lib"].map(|folder| root.join(folder)));
-    [PathBuf::new()].into_iter().chain(folders).flat_map(|folder| copies_in(&folder)).collect()
-}
-
 impl Nvrtc {
-    /// `None` if there is no such file. It is an error if there is one that is of no use.
-    fn open(path: &Path) -> Result<Option<Self>> {
+    /// `None` if there is no such file. It is an error if there is one that is no NVRTC.
+    pub(super) fn open(name: &Path) -> Result<Option<Self>> {
         let mut version = (0, 0);
         // SAFETY: the library is NVIDIA's, the signature is that of its header, and the pointers are to locals.
         let library = unsafe {
-            let library = match Library::new(path) {
+            let library = match Library::new(name) {
                 Ok(library) => library,
-                Err(_) if !path.exists() => return Ok(None),
+                Err(_) if !name.exists() => return Ok(None),
                 Err(cause) => {
                     return Err(error!("NVRTC cannot be loaded: {}", cause.source().unwrap_or(&cause)));
                 }
             };
             nvrtc!(library, nvrtcVersion(&mut version.0 => *mut c_int, &mut version.1 => *mut c_int))
-                .map_err(|_| error!("{path:?} is not NVRTC"))?;
+                .map_err(|_| error!("{name:?} is not NVRTC"))?;
             library
         };
-        if let Ok((supported, _)) = driver_version() {
-            let (major, minor) = version;
-            ensure!(
-                major <= supported,
-                "NVRTC is {major}.{minor}, but the driver runs only code from CUDA {supported}"
-            );
-        }
-        Ok(Some(Self { library, path: path.to_owned(), version }))
+        let path = file_of(&library).unwrap_or_else(|| name.to_owned());
+        let builtins = path.with_file_name(format!("libnvrtc-builtins.so.{}.{}", version.0, version.1));
+        // SAFETY: the library is NVIDIA's.
+        let _builtins = unsafe { Library::new(builtins) }.ok();
+        Ok(Some(Self { library, _builtins, path, version }))
     }
 
-    /// Checks that it knows `sm_{architecture}`. One that does not say is given the benefit of the doubt.
-    pub fn check(&self, architecture: u32) -> Result {
+    /// The architectures that it knows, in rising order.
+    pub(super) fn architectures(&self) -> Result<Vec<u32>> {
         let mut count = 0;
         // SAFETY: the signatures are those of NVRTC's header, and the list has the size that it gave.
-        let known = unsafe {
-            nvrtc!(self.library, nvrtcGetNumSupportedArchs(&mut count => *mut u32)).and_then(|()| {
-                let mut known = vec![0; count as usize];
-                nvrtc!(self.library, nvrtcGetSupportedArchs(known.as_mut_ptr() => *mut u32)).map(|()| known)
-            })
-        };
-        let (Ok(known), (major, minor)) = (known, self.version) else { return Ok(()) };
-        ensure!(
-            known.contains(&architecture),
-            "NVRTC {major}.{minor} cannot compile for sm_{architecture}, only for {known:?}"
-        );
-        Ok(())
+        unsafe {
+            nvrtc!(self.library, nvrtcGetNumSupportedArchs(&mut count => *mut u32))?;
+            let mut known = vec![0; count as usize];
+            nvrtc!(self.library, nvrtcGetSupportedArchs(known.as_mut_ptr() => *mut u32)).map(|()| known)
+        }
     }
 
     /// Compiles `program` for `sm_{architecture}`. This needs no GPU, but does need a large stack.
@@ -204,4 +153,15 @@ impl Nvrtc {
         );
         Ok(Compiled { cubin: cubin?, log })
     }
+}
+
+/// The file that the loader took NVRTC from, with its links followed.
+fn file_of(library: &Library) -> Option<PathBuf> {
+    // SAFETY: the symbol is used only as an address. The record is plain data, and a success fills in its name.
+    let name = unsafe {
+        let mut object: libc::Dl_info = mem::zeroed();
+        let found = libc::dladdr(*library.get::<*const c_void>("nvrtcVersion").ok()?, &mut object) != 0;
+        found.then(|| CStr::from_ptr(object.dli_fname))?
+    };
+    fs::canonicalize(OsStr::from_bytes(name.to_bytes())).ok()
 }

@@ -1,9 +1,9 @@
 //! One GPU and its context.
 
 use std::collections::HashMap;
-use std::ffi::{CStr, c_int, c_uint};
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Deref;
 
 use gridgraft_runtime::{Result, profile, threads};
 use parking_lot::Mutex;
@@ -12,22 +12,12 @@ use super::api::{Handle, NULL};
 use super::driver::cu;
 use super::memory::loaded_driver;
 use super::pinned::PinnedRing;
-use super::{Module, check_ordinal, device_count};
+use super::{Model, Module, check_ordinal, device_count};
 use crate::memory::Pool;
-
-const MULTIPROCESSOR_COUNT: c_uint = 16;
-const COMPUTE_CAPABILITY_MAJOR: c_uint = 75;
-const COMPUTE_CAPABILITY_MINOR: c_uint = 76;
 
 /// A GPU. It is opened at its first use, and stays open until the process ends.
 pub struct Device {
-    /// The number that the driver gives it.
-    pub ordinal: usize,
-    /// The compute capability: 90 for `sm_90`.
-    pub architecture: u32,
-    /// The number of multiprocessors.
-    pub multiprocessors: usize,
-    name: String,
+    model: Model,
     pub(super) pool: Pool,
     context: Handle,
     pub(super) modules: Mutex<HashMap<String, &'static Module>>,
@@ -57,28 +47,10 @@ impl Device {
     }
 
     fn open(ordinal: usize) -> Result<Self> {
-        let (mut device, mut context, mut name) = (0, NULL, [0_u8; 128]);
-        // SAFETY: the driver has started, and each pointer is to a local of the stated size.
-        unsafe {
-            cu!(cuDeviceGet(&mut device, ordinal as c_int))?;
-            cu!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as c_int, device))?;
-            cu!(cuDevicePrimaryCtxRetain(&mut context, device))?;
-        }
-        let attribute = |which| {
-            let mut value = 0;
-            // SAFETY: as above.
-            unsafe { cu!(cuDeviceGetAttribute(&mut value, which, device)) }.map(|()| value as u32)
-        };
-        Ok(Self {
-            ordinal,
-            architecture: 10 * attribute(COMPUTE_CAPABILITY_MAJOR)? + attribute(COMPUTE_CAPABILITY_MINOR)?,
-            multiprocessors: attribute(MULTIPROCESSOR_COUNT)? as usize,
-            name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
-            pool: Pool::new(),
-            context,
-            modules: Mutex::default(),
-            pinned: Mutex::default(),
-        })
+        let (model, mut context) = (Model::of(ordinal)?, NULL);
+        // SAFETY: the driver has started, and the pointer is to a local.
+        unsafe { cu!(cuDevicePrimaryCtxRetain(&mut context, model.handle)) }?;
+        Ok(Self { model, pool: Pool::new(), context, modules: Mutex::default(), pinned: Mutex::default() })
     }
 
     /// Makes the context current. Every call to the driver about this device comes after this.
@@ -106,6 +78,14 @@ impl Device {
         let _current = self.enter()?;
         // SAFETY: a context is current.
         unsafe { cu!(cuStreamSynchronize(NULL)) }
+    }
+}
+
+impl Deref for Device {
+    type Target = Model;
+
+    fn deref(&self) -> &Model {
+        &self.model
     }
 }
 
@@ -165,7 +145,7 @@ impl Drop for Current {
 
 impl fmt::Display for Device {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "GPU {}, {}, sm_{}", self.ordinal, self.name, self.architecture)
+        self.model.fmt(formatter)
     }
 }
 

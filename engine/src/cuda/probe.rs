@@ -2,7 +2,7 @@
 
 use gridgraft_runtime::{Result, ensure};
 
-use super::{Device, DeviceBuffer, Program, Programs, cache, compiler};
+use super::{Device, DeviceBuffer, Program, Programs, cache, nvrtc};
 
 const NAME: &str = "probe";
 
@@ -14,13 +14,15 @@ pub fn program() -> Program {
 impl Device {
     /// Checks that `programs` can be had for this device: from NVRTC, or else all from the cache.
     pub fn check_compiler(&self, programs: Programs) -> Result {
+        self.check()?;
         let missing =
             |error| if cache::is_complete(programs, self.architecture) { Ok(()) } else { Err(error) };
-        compiler::nvrtc().and_then(|nvrtc| nvrtc.check(self.architecture)).or_else(missing)
+        nvrtc(self.architecture).map(drop).or_else(missing)
     }
 
     /// Loads a small kernel, runs it and checks its result.
     pub fn probe(&'static self) -> Result {
+        self.check()?;
         let kernel = self.module(NAME, program)?.kernel(c"probe")?;
         let (buffer, mut result) = (DeviceBuffer::new(self, 8)?, [0]);
         let address = buffer.address();

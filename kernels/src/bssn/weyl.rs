@@ -68,7 +68,8 @@ pub fn psi4([x, y, z]: [f64; 3], weyl: [f64; WEYL_FIELDS]) -> [f64; 2] {
         (0..9).map(|n| tensor[(n / 3, n % 3)] * a[n / 3] * b[n % 3]).sum()
     };
 
-    let (sin_theta, cos_theta) = x.hypot(y).atan2(z).sin_cos();
+    // `hypot` would ask for glibc 2.35, which conda-forge's compilers cannot link to.
+    let (sin_theta, cos_theta) = (x * x + y * y).sqrt().atan2(z).sin_cos();
     let (sin_phi, cos_phi) = if x == 0.0 && y == 0.0 { (0.0, 1.0) } else { y.atan2(x).sin_cos() };
     let mut triad = [
         [sin_theta * cos_phi, sin_theta * sin_phi, cos_theta],

@@ -4,15 +4,13 @@ use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
-use std::{mem, ptr, thread};
+use std::{mem, ptr};
 
 use libc::{SIGSEGV, siginfo_t};
 
 use super::{GUARDED, Routine, offset};
 use crate::counter::Counter;
-use crate::{Result, error, fork, signals};
-
-const STACK_BYTES: usize = 8 << 20;
+use crate::{Result, error, fork, signals, stacks};
 
 /// What SIGSEGV did before.
 static HOSTS_ACTION: OnceLock<libc::sigaction> = OnceLock::new();
@@ -117,7 +115,7 @@ impl Desk {
             return Ok(desk);
         }
         let desk: &Self = Box::leak(Box::new(Self { generation, ..Self::default() }));
-        let builder = thread::Builder::new().name("gridgraft-pages".into()).stack_size(STACK_BYTES);
+        let builder = stacks::thread_with(stacks::BYTES).name("gridgraft-pages".into());
         signals::deafened(|| builder.spawn(|| desk.serve()))
             .map_err(|cause| error!("cannot start a thread: {cause}"))?;
         // If two threads get here at once, each has a desk that works.

@@ -1,14 +1,15 @@
 //! `gridgraft doctor`: where work would run, why, and whether it comes out right there.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::{fs, process};
 
 use gridgraft::support::PLACEMENT;
 use gridgraft_engine::cpu::CPU;
-use gridgraft_engine::cuda::{self, Device, cache, compiler};
+use gridgraft_engine::cuda::{self, Device, Model, cache};
 use gridgraft_engine::grid::Space;
 use gridgraft_runtime as runtime;
-use gridgraft_runtime::{BackendChoice, Result, Settings, ensure, error, launcher};
+use gridgraft_runtime::{BackendChoice, Result, Settings, ensure, error, gpus, launcher, threads};
 use gridgraft_simd::Isa;
 
 use crate::{say, self_check};
@@ -18,10 +19,13 @@ pub fn run() -> Result {
     let mut report = Report { problems: 0, wants_gpu: wants_gpu(settings) };
     show("version", env!("CARGO_PKG_VERSION"));
     show_cpu(settings);
+    show_launcher();
     let devices = report.gpus();
     report.compiler(&devices);
     report.cache(&devices);
     report.choice(settings);
+    #[cfg(feature = "bssn")]
+    show_gain(settings);
 
     let bug = "report this, with the lines above";
     report.check("check", true, self_check::run(&CPU).map(|()| "cpu: passed"), bug);
@@ -49,6 +53,11 @@ fn show(topic: &str, finding: impl Display) {
     say!("{topic:<10}{finding}");
 }
 
+fn advise(topic: &str, finding: impl Display, advice: &str) {
+    show(topic, finding);
+    show("", format_args!("To do: {advice}."));
+}
+
 fn show_cpu(settings: &Settings) {
     let scheme = settings.overriding(Default::default());
     let (width, centring) = (scheme.ghost_width, format!("{:?}", scheme.centring).to_lowercase());
@@ -66,6 +75,51 @@ fn show_cpu(settings: &Settings) {
     let share = || format!("this rank's share of the cores; ranks on this node: {}", launcher::local_ranks());
     let reason = settings.threads_from.map_or_else(share, String::from);
     show("threads", format_args!("{} ({reason})", settings.threads));
+    if threads::count() < settings.threads {
+        let finding = format_args!("the limit on addresses leaves room for only {}", threads::count());
+        advise("threads", finding, "raise `ulimit -v`, for speed");
+    }
+    if let Some(variable) = launcher::openmp_binding() {
+        show(
+            "OpenMP",
+            format_args!("{variable} binds the host's threads; gridgraft's use all of their places"),
+        );
+    }
+}
+
+fn show_launcher() {
+    let (rank, ranks) = (launcher::local_rank(), launcher::local_ranks());
+    match (launcher::name(), launcher::rank()) {
+        (None, None) => show("launcher", "none"),
+        (Some(name), _) if rank < ranks => {
+            show("launcher", format_args!("{name}: local rank {rank} of {ranks}"))
+        }
+        _ => advise(
+            "launcher",
+            "it does not say how many ranks are on this node",
+            "set GRIDGRAFT_THREADS and GRIDGRAFT_DEVICE for each rank",
+        ),
+    }
+    if let Ok(visible) = cuda::device_count() {
+        let (all, each) = (gpus::on_node(visible), gpus::ranks_on_each(visible));
+        show(
+            "sharing",
+            format_args!("this rank sees {visible} of the job's {all} GPUs here; ranks on each: {each}"),
+        );
+    }
+}
+
+/// A GPU that works may still be slower than the cores that share it. That is no problem.
+#[cfg(feature = "bssn")]
+fn show_gain(settings: &Settings) {
+    use gridgraft::amss::gain::{self, Arrays};
+    if settings.backend == BackendChoice::Auto
+        && let Err(reason) = gain::check(Arrays::Ours).and_then(|()| gain::check(Arrays::Hosts))
+    {
+        let advice =
+            "nothing; or compare a short run with GRIDGRAFT_BACKEND=cuda, which overrides this estimate";
+        advise("speed", format_args!("the right-hand side stays on the CPU: {reason}"), advice);
+    }
 }
 
 struct Report {
@@ -80,8 +134,7 @@ impl Report {
             Ok(finding) => show(topic, finding),
             Err(error) if matters => {
                 self.problems += 1;
-                show(topic, format_args!("PROBLEM: {error}"));
-                show("", format_args!("To do: {advice}."));
+                advise(topic, format_args!("PROBLEM: {error}"), advice);
             }
             Err(error) => show(topic, error),
         }
@@ -98,6 +151,11 @@ impl Report {
             advice,
         );
         let open = |ordinal| {
+            if let Ok(Err(error)) = Model::of(ordinal).map(|model| model.check()) {
+                let advice = "ask for a newer GPU, or set GRIDGRAFT_BACKEND=cpu";
+                self.check("device", self.wants_gpu, Err::<&str, _>(error), advice);
+                return None;
+            }
             let device = Device::get(ordinal);
             self.check(
                 "device",
@@ -111,15 +169,21 @@ impl Report {
     }
 
     fn compiler(&mut self, devices: &[&Device]) {
-        let found = compiler::nvrtc().and_then(|nvrtc| {
-            devices.iter().try_for_each(|device| nvrtc.check(device.architecture))?;
-            Ok(format!("{}.{}, from {}", nvrtc.version.0, nvrtc.version.1, nvrtc.path.display()))
-        });
-        let needed = self.wants_gpu
-            && devices.iter().any(|device| device.check_compiler(PLACEMENT.programs()).is_err());
-        let advice = "load a CUDA toolkit that is no newer than the driver and knows this GPU, or point \
-                      GRIDGRAFT_NVRTC at its libnvrtc.so; or run `gridgraft warm --arch` on a node that has one";
-        self.check("NVRTC", needed, found, advice);
+        // With no GPU to ask about, any that every release knows will do.
+        let mut architectures = BTreeSet::from_iter(devices.iter().map(|device| device.architecture));
+        architectures.extend(devices.is_empty().then_some(80));
+        for architecture in architectures {
+            let found = cuda::nvrtc(architecture).map(|nvrtc| {
+                format!("{}.{}, from {}", nvrtc.version.0, nvrtc.version.1, nvrtc.path.display())
+            });
+            let is_stuck = |device: &&Device| {
+                device.architecture == architecture && device.check_compiler(PLACEMENT.programs()).is_err()
+            };
+            let advice = "load a CUDA toolkit of 11.7 or later that is no newer than the driver and knows this GPU, \
+                          or point GRIDGRAFT_NVRTC at its libnvrtc.so, with libnvrtc-builtins beside it; \
+                          or run `gridgraft warm --arch` on a node that has one";
+            self.check("NVRTC", self.wants_gpu && devices.iter().any(is_stuck), found, advice);
+        }
     }
 
     fn cache(&mut self, devices: &[&Device]) {

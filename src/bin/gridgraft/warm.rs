@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use gridgraft::support;
-use gridgraft_engine::cuda::{self, Device, Program, cache, compiler};
+use gridgraft_engine::cuda::{self, Model, Program, cache};
 use gridgraft_kernels::scheme::{Centring, GAUGES, GHOST_WIDTHS, Scheme};
 use gridgraft_runtime::{Result, error, settings, threads};
 use parking_lot::Mutex;
@@ -89,7 +89,7 @@ fn architecture(text: &str) -> Option<u32> {
 fn architectures_here() -> Result<BTreeSet<u32>> {
     let count = cuda::device_count()
         .map_err(|cause| error!("{cause}, so name an architecture, as in --arch sm_90"))?;
-    (0..count).map(|ordinal| Ok(Device::get(ordinal)?.architecture)).collect()
+    (0..count).map(|ordinal| Ok(Model::of(ordinal)?.architecture)).collect()
 }
 
 /// Every combination of the options. One that is not given comes from the settings.
@@ -112,7 +112,7 @@ fn vary<T: Copy>(schemes: &mut Vec<Scheme>, values: &[T], with: fn(Scheme, T) ->
 /// Compiles side by side, and stops at the first failure.
 fn compile(programs: &[&Program], architecture: u32) -> Result {
     if !programs.is_empty() {
-        compiler::nvrtc()?.check(architecture)?;
+        cuda::nvrtc(architecture)?;
     }
     let outcome = Mutex::new(Ok(()));
     threads::for_each(programs, |program| {

@@ -91,3 +91,13 @@ uint64_t digest_of_a_step(const int ex[3]) {
     const uint64_t digest = arena_free(&arena);
     return done ? digest : 0;
 }
+
+void print_digest_of_slopes(int extent) {
+    Arena arena = {.placement = ON_HEAP};
+    Block block;
+    double* slopes[FIELDS];
+    block_init(&block, &arena, (int[]){extent, extent, extent}, VACUUM);
+    if (block_slopes(&block, &arena, slopes) != 0)
+        exit(EXIT_FAILURE);
+    printf("%llx\n", (unsigned long long)arena_free(&arena));
+}

@@ -60,6 +60,8 @@ int block_download(Block* block, int key);
 int block_slopes(Block* block, Arena* arena, double* slopes[FIELDS]);
 // Makes a block, takes a step and frees it. Returns the digest of the result, or 0 if a call failed.
 uint64_t digest_of_a_step(const int ex[3]);
+// Prints the digest of `block_slopes` on a cube. A failed call ends the process with status 1.
+void print_digest_of_slopes(int extent);
 
 // cuwh's curk4, under a name that C can call.
 void step_rays(int, int, int, float*, float, float, float, float) __asm__("_Z5curk4iiiP5Stateffff");

@@ -32,6 +32,7 @@ void destroy_context(const Device& device) {
 }
 
 int device_attribute(int attribute, const Device& device) {
+    const Model& model = driver().model;
     switch (attribute) {
     case 1:                                     // MAX_THREADS_PER_BLOCK
     case 2:                                     // MAX_BLOCK_DIM_X
@@ -40,22 +41,25 @@ int device_attribute(int attribute, const Device& device) {
     case 5: return max_grid.x;                  // MAX_GRID_DIM_X
     case 6: return max_grid.y;                  // MAX_GRID_DIM_Y
     case 7: return max_grid.z;                  // MAX_GRID_DIM_Z
-    case 8: return 48 << 10;                    // MAX_SHARED_MEMORY_PER_BLOCK
+    case 8: return default_shared_size;         // MAX_SHARED_MEMORY_PER_BLOCK
     case 10: return emulator::warp_size;        // WARP_SIZE
     case 12: return 65536;                      // MAX_REGISTERS_PER_BLOCK
-    case 16: return 132;                        // MULTIPROCESSOR_COUNT
+    case 13: return model.megahertz * 1000;     // CLOCK_RATE
+    case 16: return model.multiprocessors;      // MULTIPROCESSOR_COUNT
     case 18: return 0;                          // INTEGRATED
     case 19: return 1;                          // CAN_MAP_HOST_MEMORY
     case 20: return 0;                          // COMPUTE_MODE
     case 33: return device.ordinal + 1;         // PCI_BUS_ID
     case 38: return 50 << 20;                   // L2_CACHE_SIZE
-    case 39: return multiprocessor_threads;     // MAX_THREADS_PER_MULTIPROCESSOR
+    case 39: return model.resident_threads;     // MAX_THREADS_PER_MULTIPROCESSOR
     case 41: return 1;                          // UNIFIED_ADDRESSING
-    case 75: return compute_capability / 10;    // COMPUTE_CAPABILITY_MAJOR
-    case 76: return compute_capability % 10;    // COMPUTE_CAPABILITY_MINOR
+    case 75: return model.architecture / 10;    // COMPUTE_CAPABILITY_MAJOR
+    case 76: return model.architecture % 10;    // COMPUTE_CAPABILITY_MINOR
     case 83: return 1;                          // MANAGED_MEMORY
+    case 87: return model.floats_per_double;    // SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO
     case 88: return 0;                          // PAGEABLE_MEMORY_ACCESS
     case 89: return 1;                          // CONCURRENT_MANAGED_ACCESS
+    case 97: return model.shared_kib << 10;     // MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
     case 106: return multiprocessor_blocks;     // MAX_BLOCKS_PER_MULTIPROCESSOR
     case 115: return 1;                         // MEMORY_POOLS_SUPPORTED
     }
@@ -87,7 +91,8 @@ API cuDeviceGet(int* device, int ordinal) {
 API cuDeviceGetName(char* name, int size, int device) {
     return call(__func__, [&] {
         require(size > 0, Status::invalid_value, "the name has no room");
-        std::snprintf(&out(name), size, "Emulated GPU %d", device_at(device).ordinal);
+        std::snprintf(&out(name), size, "Emulated %s %d", driver().model.name,
+                      device_at(device).ordinal);
     });
 }
 

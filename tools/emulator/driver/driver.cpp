@@ -2,6 +2,7 @@
 #include "driver.hpp"
 
 #include <pthread.h>
+#include <strings.h>
 #include <sys/mman.h>
 
 #include <cstdio>
@@ -38,11 +39,24 @@ long setting(const std::string& name, long fallback, long most) {
     return value;
 }
 
+Model chosen_model() {
+    const char* name = std::getenv("GRIDGRAFT_EMULATOR_GPU");
+    std::string known;
+    for (const Model& model : models) {
+        if (!name || !*name || strcasecmp(name, model.name) == 0)
+            return model;
+        known += std::string(" ") + model.name;
+    }
+    throw Failure{Status::invalid_value,
+                  std::string("GRIDGRAFT_EMULATOR_GPU is '") + name + "', not one of:" + known};
+}
+
 void initialise() {
+    const Model model = chosen_model();
     const int count = setting("GRIDGRAFT_EMULATOR_DEVICES", 1, 8);
     const size_t memory_size = setting("GRIDGRAFT_EMULATOR_MEMORY_MIB", 8192, 1 << 20) << 20;
     require(count > 0, Status::no_device);
-    state = new Driver;
+    state = new Driver{model, {}, {}};
     for (int ordinal = 0; ordinal < count; ++ordinal)
         state->devices.push_back({ordinal, pkey_alloc(0, PKEY_DISABLE_ACCESS), memory_size});
     pthread_atfork(nullptr, nullptr, [] { forked = true; });
@@ -115,6 +129,9 @@ API cuDriverGetVersion(int* version) {
         out(version) = setting("GRIDGRAFT_EMULATOR_DRIVER_VERSION", 13000, 99999);
     });
 }
+
+// A real NVRTC asks for the driver's cache of kernels, and does without.
+API cuGetExportTable(const void** /*table*/, const void* /*name*/) { return Status::not_supported; }
 
 API cuGetErrorName(Status status, const char** name) {
     return report(__func__, [&] { out(name) = describe(status).name; });

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "../device/kernel.hpp"
+#include "model.hpp"
 
 #define API extern "C" __attribute__((visibility("default"))) Status
 
@@ -52,10 +53,8 @@ template <class T> T& out(T* pointer) {
     return *pointer;
 }
 
-constexpr unsigned compute_capability = 90;
 constexpr uint3 max_grid = {0x7fffffff, 65535, 65535};
 constexpr unsigned max_block_depth = 64;
-constexpr unsigned multiprocessor_threads = 2048;
 constexpr unsigned multiprocessor_blocks = 32;
 
 // A device and its primary context, which is its only one. A CUcontext points to one of these.
@@ -80,6 +79,7 @@ using Handle = std::uintptr_t;
 using Address = std::uintptr_t;
 
 struct Driver {
+    Model model;
     std::vector<Device> devices;
     std::map<Handle, std::unique_ptr<Resource>> handles;
 };

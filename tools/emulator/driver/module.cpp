@@ -37,7 +37,7 @@ struct Function : Resource {
     const Module& module;
     const std::string name;
     const emulator::Kernel& kernel;
-    unsigned dynamic_shared_limit = 48 << 10;
+    unsigned dynamic_shared_limit = default_shared_size;
 };
 
 // The loader knows a library by its path, so each gets a new one.
@@ -75,7 +75,7 @@ std::unique_ptr<Module> load(const char* image) {
             Status::invalid_image, "the image is not from the emulator's NVRTC");
     ImageHeader header;
     std::memcpy(&header, image, sizeof header);
-    require(header.architecture == compute_capability, Status::no_binary_for_gpu,
+    require(header.architecture == driver().model.architecture, Status::no_binary_for_gpu,
             "the image is for another architecture");
     auto module = std::make_unique<Module>();
     module->library = open_library(image + sizeof header, header.length);
@@ -120,7 +120,7 @@ int function_attribute(int attribute, const Function& function) {
     case 3:                                     // LOCAL_SIZE_BYTES
     case 4: return 0;                           // NUM_REGS
     case 5:                                     // PTX_VERSION
-    case 6: return compute_capability;          // BINARY_VERSION
+    case 6: return driver().model.architecture; // BINARY_VERSION
     }
     throw unknown_attribute(attribute);
 }
@@ -156,7 +156,8 @@ API cuFuncSetAttribute(Handle function, int attribute, int value) {
         constexpr int max_dynamic_shared_size = 8, preferred_carveout = 9;
         Function& changed = lookup<Function>(function);
         if (attribute == max_dynamic_shared_size) {
-            require(unsigned(value) <= 227 << 10, Status::invalid_value, "too much dynamic shared memory");
+            require(unsigned(value) <= driver().model.shared_kib << 10, Status::invalid_value,
+                    "more dynamic shared memory than this GPU has");
             changed.dynamic_shared_limit = value;
         } else if (attribute != preferred_carveout)
             throw unknown_attribute(attribute);
@@ -171,7 +172,7 @@ API cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Handle function, in
                                                 size_t /*dynamic_shared_size*/) {
     return call_in_context(__func__, [&] {
         check_shape(lookup<Function>(function), {1, 1, 1}, {unsigned(block_size), 1, 1});
-        out(blocks) = std::min(multiprocessor_threads / block_size, multiprocessor_blocks);
+        out(blocks) = std::min(driver().model.resident_threads / block_size, multiprocessor_blocks);
     });
 }
 
@@ -186,6 +187,9 @@ API cuLaunchKernel(Handle handle, unsigned grid_x, unsigned grid_y, unsigned gri
         require(!extra, Status::not_supported, "`extra` is not emulated");
         require(dynamic_shared_size <= function.dynamic_shared_limit, Status::invalid_value,
                 "more dynamic shared memory than cuFuncSetAttribute has allowed");
+        // Its arrays stand in for the dynamic memory, and the slack is for their padding.
+        require(!dynamic_shared_size || function.module.shared_size <= dynamic_shared_size + 64,
+                Status::invalid_value, "the shared arrays are larger than the launch has asked for");
         require(params && params[0], Status::invalid_value, "the kernel's parameter is missing");
 
         // The caller's copy need not be aligned.
@@ -206,6 +210,11 @@ struct LaunchConfig {
 
 API cuLaunchKernelEx(const LaunchConfig* config, Handle handle, void** params, void** extra) {
     const auto& [grid, block, shared_size, stream] = *config;
+    const Status status = call(__func__, [] {
+        require(driver().model.architecture >= 90, Status::not_supported, "kernels overlap only from sm_90 on");
+    });
+    if (status != Status::success)
+        return status;
     return cuLaunchKernel(handle, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_size, stream,
                           params, extra);
 }

@@ -1,5 +1,6 @@
 #include "compiler.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -29,6 +30,13 @@ struct Failure {
     std::string message;
 };
 
+// Empty if there is no such file.
+std::string read_file(const fs::path& path) {
+    std::ostringstream text;
+    text << std::ifstream(path).rdbuf();
+    return text.str();
+}
+
 // A temporary directory that goes with its owner.
 class Scratch {
   public:
@@ -50,11 +58,7 @@ class Scratch {
             throw std::runtime_error("cannot write " + path(name));
     }
 
-    std::string read(const std::string& name) const {
-        std::ostringstream text;
-        text << std::ifstream(path(name)).rdbuf();
-        return text.str();
-    }
+    std::string read(const std::string& name) const { return read_file(path(name)); }
 
   private:
     std::string root;
@@ -170,7 +174,7 @@ std::string describe_kernels(const std::string& text) {
     return exports + "thread_local char emulator_shared_memory;\n";
 }
 
-void build(Program& program, const Options& options) {
+std::string make_object(Program& program, const Options& options) {
     const Scratch scratch;
     scratch.write("device/kernel.hpp", kernel_header);
     scratch.write("device/math.hpp", math_header);
@@ -196,8 +200,37 @@ void build(Program& program, const Options& options) {
                   "-Wl,-Bsymbolic,-z,defs", scratch.path("module"), "-o", scratch.path("object")});
 
     program.log = scratch.read("log");
+    return scratch.read("object");
+}
+
+// An object does not depend on the architecture. So it is kept beside this library, and all that
+// are given the same source share it.
+fs::path kept_object(const Program& program, const Options& options) {
+    std::string key = options.standard + '\0' + program.source;
+    for (const std::string& word : options.preprocessor)
+        key += '\0' + word;
+    for (const auto& [name, text] : program.headers)
+        key += '\0' + name + '\0' + text;
+    Dl_info library;
+    dladdr(kernel_header, &library);
+    return fs::canonical(library.dli_fname).parent_path() / "objects" /
+           std::to_string(std::hash<std::string>{}(key));
+}
+
+void keep(const fs::path& path, const std::string& object) {
+    const std::string own = path.string() + "." + std::to_string(gettid());
+    std::error_code ignored;
+    fs::create_directory(path.parent_path(), ignored);
+    if (std::ofstream(own) << object << std::flush)
+        fs::rename(own, path, ignored);
+}
+
+void build(Program& program, const Options& options) {
+    const fs::path kept = kept_object(program, options);
+    std::string object = read_file(kept);
+    if (object.empty())
+        keep(kept, object = make_object(program, options));
     if (options.architecture) {
-        const std::string object = scratch.read("object");
         const ImageHeader header{ImageHeader::expected_magic, options.architecture, object.size()};
         program.cubin = std::string(reinterpret_cast<const char*>(&header), sizeof header) + object;
     }

@@ -4,6 +4,6 @@ struct Probe {
     unsigned long long* result;
 };
 
-extern "C" __global__ void probe(const Probe probe) {
+extern "C" __global__ void probe(const __grid_constant__ Probe probe) {
     *probe.result = ~reinterpret_cast<unsigned long long>(probe.result);
 }

@@ -8,6 +8,7 @@ use gridgraft_kernels::system::print::cuda::{Kernel, constants, stencils};
 use gridgraft_kernels::system::{Output, System};
 use gridgraft_runtime::Result;
 
+use crate::cuda::model::shared_bytes;
 use crate::cuda::parameter::MOST_BYTES;
 use crate::cuda::{Device, Module, OVERLAP, Program, pointwise, site};
 use crate::grid::Shape;
@@ -34,16 +35,10 @@ pub struct Layout {
 impl Layout {
     /// The fastest layout that fits a GPU of this architecture.
     pub fn new(discretisation: Discretisation, architecture: u32) -> Self {
-        let kibibytes = match architecture {
-            90..120 => 227,
-            80 | 87 => 163,
-            75 => 64,
-            _ => 96,
-        };
         let fitted = |(brick, ring, least): ([usize; 3], usize, usize)| {
             let tile: usize =
                 brick.map(|points| points + 2 * stencil::span(discretisation.ghost_width)).iter().product();
-            let room = (kibibytes * 1024 / size_of::<f64>()).checked_sub(ring * tile)?
+            let room = (shared_bytes(architecture) / size_of::<f64>()).checked_sub(ring * tile)?
                 / brick.iter().product::<usize>();
             (room >= least).then_some(Self { brick, ring, tile, private: room.min(FULL_PRIVATE) })
         };

@@ -1,0 +1,105 @@
+//! What a GPU is, and what it can do. The driver tells that without a context, which would take memory.
+
+use std::ffi::{CStr, c_int, c_uint};
+use std::fmt;
+
+use gridgraft_runtime::{Result, ensure};
+
+use super::check_ordinal;
+use super::driver::cu;
+
+const CLOCK_RATE: c_uint = 13;
+const MULTIPROCESSOR_COUNT: c_uint = 16;
+const COMPUTE_CAPABILITY_MAJOR: c_uint = 75;
+const COMPUTE_CAPABILITY_MINOR: c_uint = 76;
+const SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO: c_uint = 87;
+const MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: c_uint = 97;
+
+/// The properties of one GPU.
+pub struct Model {
+    /// The number that the driver gives it.
+    pub ordinal: usize,
+    /// The compute capability: 90 for `sm_90`.
+    pub architecture: u32,
+    /// The number of multiprocessors.
+    pub multiprocessors: usize,
+    /// Its peak rate of instructions on doubles, in one nanosecond.
+    pub arithmetic: f64,
+    pub(super) handle: c_int,
+    name: String,
+    shared_bytes: usize,
+}
+
+impl Model {
+    /// That of the GPU with this number.
+    pub fn of(ordinal: usize) -> Result<Self> {
+        check_ordinal(ordinal)?;
+        let (mut handle, mut name) = (0, [0_u8; 128]);
+        // SAFETY: the driver has started, and each pointer is to a local of the stated size.
+        unsafe {
+            cu!(cuDeviceGet(&mut handle, ordinal as c_int))?;
+            cu!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as c_int, handle))?;
+        }
+        let attribute = |which| {
+            let mut value = 0;
+            // SAFETY: as above.
+            unsafe { cu!(cuDeviceGetAttribute(&mut value, which, handle)) }.map(|()| value as u32)
+        };
+        let architecture = 10 * attribute(COMPUTE_CAPABILITY_MAJOR)? + attribute(COMPUTE_CAPABILITY_MINOR)?;
+        let multiprocessors = attribute(MULTIPROCESSOR_COUNT)?;
+        let float_lanes = multiprocessors * if architecture <= 80 { 64 } else { 128 };
+        let lanes = f64::from(float_lanes) / f64::from(attribute(SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)?);
+        Ok(Self {
+            ordinal,
+            architecture,
+            multiprocessors: multiprocessors as usize,
+            arithmetic: lanes * f64::from(attribute(CLOCK_RATE)?) / 1e6,
+            handle,
+            name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
+            shared_bytes: attribute(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize,
+        })
+    }
+
+    /// The bytes that cross 16 lanes of its generation's PCIe in one nanosecond, one way.
+    pub fn bus(&self) -> f64 {
+        match self.architecture {
+            ..80 => 15.75,
+            80..90 => 31.5,
+            90.. => 63.0,
+        }
+    }
+
+    /// Checks that our kernels can run on it.
+    pub fn check(&self) -> Result {
+        check_architecture(self.architecture).map_err(|error| error.about(self))?;
+        let (found, needed) = (self.shared_bytes, shared_bytes(self.architecture));
+        ensure!(
+            found >= needed,
+            "{self}: it has {found} bytes of shared memory, and the kernels need {needed}"
+        );
+        Ok(())
+    }
+}
+
+/// Checks that our kernels can be compiled for `sm_{architecture}`. They need `__grid_constant__`.
+pub(super) fn check_architecture(architecture: u32) -> Result {
+    ensure!(architecture >= 70, "the kernels need sm_70 or later, not sm_{architecture}");
+    Ok(())
+}
+
+/// The shared memory that a thread block may count on. The kernel cache knows only the architecture.
+pub(super) fn shared_bytes(architecture: u32) -> usize {
+    let kibibytes = match architecture {
+        90..120 => 227,
+        80 | 87 => 163,
+        75 => 64,
+        _ => 96,
+    };
+    kibibytes << 10
+}
+
+impl fmt::Display for Model {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "GPU {}, {}, sm_{}", self.ordinal, self.name, self.architecture)
+    }
+}

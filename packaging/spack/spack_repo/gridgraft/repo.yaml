@@ -1,0 +1,3 @@
+repo:
+  namespace: gridgraft
+  api: v2.0

@@ -1,0 +1,40 @@
+//! Whether a GPU would beat the cores that share it, at the right-hand side. `auto` goes by this.
+
+use gridgraft_engine::cuda::{self, Model};
+use gridgraft_engine::placement;
+use gridgraft_runtime::{Result, ensure, gpus, threads};
+
+/// Ranks take turns on a GPU, and each has a context there. More than this have not been seen to gain.
+const MOST_RANKS: usize = 16;
+
+/// The nanoseconds that a core takes for a point, less a third: a GPU reaches no more of its peak rates.
+const CORE_TIME: f64 = 160.0;
+
+/// An estimate of a point's instructions on doubles.
+const INSTRUCTIONS: f64 = 6000.0;
+
+/// Where the arrays are between calls.
+#[derive(Clone, Copy)]
+pub enum Arrays {
+    /// They stay on the GPU.
+    Ours,
+    /// At every call, 24 cross the bus one way, and then 48 the other.
+    Hosts,
+}
+
+/// Says why this rank's GPU would be slower than the CPU. Whether there is one that works is not asked.
+pub fn check(arrays: Arrays) -> Result {
+    let (Ok(visible), Ok(model)) = (cuda::device_count(), placement::ordinal().and_then(Model::of)) else {
+        return Ok(());
+    };
+    let ranks = gpus::ranks_on_each(visible);
+    ensure!(ranks <= MOST_RANKS, "{ranks} ranks share {model}, and more than {MOST_RANKS} gain nothing");
+    let (bytes, which) = match arrays {
+        Arrays::Ours => (0.0, ""),
+        Arrays::Hosts => (72.0 * 8.0, " on arrays that cross the bus"),
+    };
+    let most = (CORE_TIME / (bytes / model.bus() + INSTRUCTIONS / model.arithmetic)) as usize;
+    let cores = ranks * threads::count();
+    ensure!(cores <= most, "{cores} cores share {model}, which is worth {most}{which}");
+    Ok(())
+}
