@@ -138,6 +138,7 @@ impl RightHandSide {
 }
 
 /// Where a right-hand side runs on the library's own arrays.
+#[cfg(feature = "amss-fortran")]
 pub fn backend() -> Result<&'static dyn Backend> {
     backend_for(Arrays::Ours)
 }

@@ -8,7 +8,6 @@ use gridgraft_kernels::bssn::analysis::{JORDAN_PSI4, MASS, PHI, PSI4, RESIDUAL};
 use gridgraft_kernels::bssn::{self, Diagnostic};
 use gridgraft_kernels::scheme::Scheme;
 use gridgraft_kernels::system::System;
-use gridgraft_runtime::Result;
 use gridgraft_runtime::threads::Errand;
 use parking_lot::Mutex;
 

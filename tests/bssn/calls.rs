@@ -1,7 +1,6 @@
 //! The library's symbols on whole states.
 
 use std::ffi::{c_int, c_void};
-use std::ptr;
 
 use gridgraft::amss::symbols::fortran::differences::{fdderivs_, fderivs_, kodis_, lopsided_};
 use gridgraft::amss::symbols::rhs::compute_rhs_bssn_;

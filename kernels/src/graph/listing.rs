@@ -87,7 +87,8 @@ impl Listing {
             (Statement::Output(store, value), _) => {
                 format!("    {};\n", store.replace("{}", &format!("t{value}")))
             }
-            (_, Language::Rust) => format!("    let t{number} = {};\n", statement.rust(precision)),
+            // clippy follows each `let` to its initial value, which takes exponential time in a graph.
+            (_, Language::Rust) => format!("    let t{number}; t{number} = {};\n", statement.rust(precision)),
             (_, Language::Cuda) => format!("    const auto t{number} = {};\n", statement.cuda(precision)),
         };
         self.0.iter().enumerate().map(line).collect()

@@ -41,8 +41,8 @@ impl fmt::Display for Routine {
         let Some((frame, found)) = frames.find(|(_, found)| found.dli_fbase != c_library) else {
             return out.write_str("the C library");
         };
-        // SAFETY: the loader's names are null or strings.
         let name = |name: *const c_char| {
+            // SAFETY: the loader's names are null or strings.
             (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_string_lossy())
         };
         match (name(found.dli_sname), name(found.dli_fname).unwrap_or_default()) {

@@ -44,8 +44,8 @@ fn store() -> MutexGuard<'static, Store> {
 /// A new array of zeros.
 pub fn allocate(bytes: usize) -> Result<*mut c_void> {
     static FORKS: Once = Once::new();
-    // SAFETY: the library is never unloaded.
     FORKS.call_once(|| {
+        // SAFETY: the library is never unloaded.
         _ = unsafe { libc::pthread_atfork(Some(before_fork), Some(after_fork), Some(after_fork)) }
     });
     let mut store = store();

@@ -129,8 +129,8 @@ impl Located<'_> {
     ) -> Result<T> {
         match self {
             Self::Backend(ids) => values.read(backend, ids).and_then(|buffers| work(values, &view(&buffers))),
-            // SAFETY: they are exposed. A move that disturbs itself is packed before its target is borrowed.
             Self::Host(arrays) => {
+                // SAFETY: they are exposed. A move that disturbs itself is packed before its target is borrowed.
                 work(values, &Vec::from_iter(arrays.iter().map(|array| unsafe { array.borrow() })))
             }
         }
@@ -147,8 +147,8 @@ impl Located<'_> {
                 values.prepare(backend, ids, true)?;
                 values.write(ids, |mut arrays| work(&mut arrays))
             }
-            // SAFETY: as above, and they differ from each other.
             Self::Host(arrays) => {
+                // SAFETY: as above, and they differ from each other.
                 work(&mut Vec::from_iter(arrays.iter().map(|array| unsafe { array.borrow_mut() })))
             }
         }
