@@ -125,6 +125,18 @@ impl Arguments {
         self
     }
 
+    /// A field that is zero wherever a stencil reads its image. Advection does so even with no mirror.
+    fn without_images(&mut self) -> &mut Self {
+        let ([nx, ny, _], depth) = (self.shape(), self.scheme.ghost_width);
+        let field = self.fields(1).values.last_mut().expect("one was just added");
+        for (at, value) in field.iter_mut().enumerate() {
+            if [at % nx, at / nx % ny, at / (nx * ny)].iter().any(|&index| index <= depth) {
+                *value = 0.0;
+            }
+        }
+        self
+    }
+
     fn uniform(&mut self, count: usize, value: f64) -> &mut Self {
         self.values.extend(vec![vec![value; self.shape().iter().product()]; count]);
         self
@@ -248,10 +260,10 @@ pub fn scalar_residual(a: &mut Arguments) {
     a.extents().axes().factor().fields(1).uniform(1, 0.0).fields(1 + 6 + 6 + 6).uniform(6, 0.0).fields(1);
 }
 
-/// Kphi is zero beside a mirror, since the stock routine takes it for even.
+/// The stock routine takes Kphi for even, so no image of it may count.
 pub fn maxwell_rates(a: &mut Arguments) {
-    a.extents().axes().factor().fields(6).factor().fields(3 + 1 + 7);
-    if a.is_mirrored(2) { a.uniform(1, 0.0) } else { a.fields(1) }.fields(4 + 8 + 10).switches();
+    a.extents().axes().factor().fields(6).factor().fields(3 + 1 + 7).without_images();
+    a.fields(4 + 8 + 10).switches();
 }
 
 pub fn derivatives<const OUTPUTS: usize>(a: &mut Arguments) {
