@@ -23,6 +23,15 @@ impl Routine {
     }
 }
 
+/// The start of the routine that has this instruction, so that all its touches count as one.
+fn start_of(instruction: *mut c_void) -> *mut c_void {
+    unsafe extern "C" {
+        safe fn _Unwind_FindEnclosingFunction(return_address: *mut c_void) -> *mut c_void;
+    }
+    let start = _Unwind_FindEnclosingFunction(instruction.wrapping_byte_add(1));
+    if start.is_null() { instruction } else { start }
+}
+
 fn look_up(address: *const c_void) -> libc::Dl_info {
     // SAFETY: the record is plain data, and the loader reads nothing at the address.
     unsafe {
@@ -47,7 +56,7 @@ impl fmt::Display for Routine {
         };
         match (name(found.dli_sname), name(found.dli_fname).unwrap_or_default()) {
             (Some(symbol), _) => out.write_str(&symbol),
-            (None, file) => write!(out, "{file}+{:#x}", frame.addr() - found.dli_fbase.addr()),
+            (None, file) => write!(out, "{file}+{:#x}", start_of(frame).addr() - found.dli_fbase.addr()),
         }
     }
 }

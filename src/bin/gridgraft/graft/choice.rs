@@ -142,11 +142,7 @@ impl<'a> Choice<'a> {
             .then(|| format!("{}.C does not define it with the stock parameters", routine.file));
 
         let folder = Compilation::load(routine.file)?.source().with_file_name("");
-        let fingerprint = source::fingerprint(&folder, routine.pieces);
-        let is_known =
-            routine.known.contains(&fingerprint.as_str()) || words_of("GRAFT_ACCEPT").contains(&fingerprint);
-        let edited =
-            (!is_known).then(|| format!("it or a helper has been edited (fingerprint {fingerprint})"));
+        let edited = source::edit(&folder, routine.pieces, routine.known);
         Ok(self.wish(routine.name).or(moved).or(edited).or(helper))
     }
 

@@ -8,7 +8,7 @@ use std::{env, fs, path};
 
 use gridgraft_runtime::{Result, error};
 
-use super::{WORK, glue};
+use super::{WORK, glue, shell};
 use crate::system::{self, About};
 
 /// The host's C++ files that a graft reaches into. The first allocates the blocks.
@@ -18,7 +18,7 @@ pub const SOURCES: [&str; 4] = ["Block", "Parallel", "MPatch", "surface_integral
 /// send it elsewhere.
 const INTERPOSABLE: [&str; 3] = ["-fPIC", "-fsemantic-interposition", "-fvisibility=default"];
 
-/// Runs the compiler's command line. C++ files other than [`SOURCES`] are compiled as they are.
+/// Runs the compiler's command line. Other C++ files than [`SOURCES`] and the shells' are compiled as they are.
 pub fn run(mut words: Vec<OsString>) -> Result {
     let stem = words.iter().find_map(|word| grafted_stem(word));
     // Symbols cannot be hidden in the compiler's own code for link-time optimisation.
@@ -31,10 +31,15 @@ pub fn run(mut words: Vec<OsString>) -> Result {
         fs::create_dir_all(WORK).about(WORK)?;
         Compilation::save(stem, &words)?;
         if stem == SOURCES[0] {
-            words.extend(["-include".into(), glue::write_block_header()?.into()]);
+            words.extend([
+                "-include".into(),
+                glue::write_header("block.h", include_str!("glue/block.h"))?.into(),
+            ]);
         } else {
             words.extend(INTERPOSABLE.map(Into::into));
         }
+    } else if let Some(source) = words.iter().find(|word| is_source(word, shell::STEM)) {
+        words.extend(shell::options(Path::new(source))?);
     }
     system::hand_over(&words)
 }
@@ -43,10 +48,14 @@ fn has_extension(word: &OsStr, extensions: &[&str]) -> bool {
     Path::new(word).extension().is_some_and(|found| extensions.iter().any(|extension| found == *extension))
 }
 
+fn is_source(word: &OsStr, stem: &str) -> bool {
+    Path::new(word).file_stem().is_some_and(|found| found == stem)
+        && has_extension(word, &["C", "cpp", "cc", "cxx"])
+}
+
 /// Which of [`SOURCES`] a word of a command line is.
 fn grafted_stem(word: &OsStr) -> Option<&'static str> {
-    let stem = Path::new(word).file_stem().filter(|_| has_extension(word, &["C", "cpp", "cc", "cxx"]))?;
-    SOURCES.into_iter().find(|source| stem == *source)
+    SOURCES.into_iter().find(|stem| is_source(word, stem))
 }
 
 /// How one of [`SOURCES`] was compiled. The link compiles our own files in the same way.

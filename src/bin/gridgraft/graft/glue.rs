@@ -21,11 +21,11 @@ const OWN: &[(&str, &str)] = carry!("glue/":
 const PUBLIC: &[(&str, &str)] = carry!("../../../../include/": "gridgraft/amss_arrays.h" "gridgraft/amss_shim.c" "gridgraft/api.h"
         "gridgraft/bssn_fields.h");
 
-/// Writes the header that is forced on `Block.C`, and returns its path.
-pub fn write_block_header() -> Result<PathBuf> {
-    let path = path::absolute(Path::new(WORK).join("block.h")).about(WORK)?;
-    fs::write(&path, include_str!("glue/block.h")).about(&path)?;
-    Ok(path)
+/// Writes a header that is forced on a file of the host's, and returns its path.
+pub fn write_header(name: &str, text: &str) -> Result<PathBuf> {
+    fs::create_dir_all(WORK).about(WORK)?;
+    let path = path::absolute(Path::new(WORK).join(name)).about(WORK)?;
+    fs::write(&path, text).about(&path).map(|()| path)
 }
 
 /// A fresh folder with the sources, in which one link does its work.

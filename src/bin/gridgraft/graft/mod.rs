@@ -12,6 +12,7 @@ pub mod link;
 mod link_line;
 mod probe;
 mod routines;
+mod shell;
 mod solver;
 mod source;
 pub mod tree;

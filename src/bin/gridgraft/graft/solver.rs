@@ -21,12 +21,9 @@ const KNOWN: &str = "89eec9aea286";
 
 /// Writes a script as `program`, and says whether it has. The sources are in the present folder.
 pub fn replace(program: &Path) -> Result<bool> {
-    let fingerprint = source::fingerprint(Path::new("."), &FILES.map(|file| Piece::File { file }));
-    let is_known = fingerprint == KNOWN || words_of("GRAFT_ACCEPT").contains(&fingerprint);
+    let edit = source::edit(Path::new("."), &FILES.map(|file| Piece::File { file }), &[KNOWN]);
     let wish = words_of("GRAFT_KEEP").iter().any(|name| name == PROGRAM).then(|| "GRAFT_KEEP says so".into());
-    if let Some(reason) =
-        wish.or((!is_known).then(|| format!("it has been edited (fingerprint {fingerprint})")))
-    {
+    if let Some(reason) = wish.or(edit) {
         warn(format_args!("{PROGRAM} stays the host's, as {reason}. The initial data then take minutes."));
         return Ok(false);
     }

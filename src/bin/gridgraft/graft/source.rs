@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use sha2::{Digest, Sha256};
 
+use super::choice::words_of;
+
 /// A part of the host's source that a routine's results depend on.
 pub enum Piece<'a> {
     /// The definitions in a file that start with these tokens, but for overloads that take one of these types.
@@ -17,6 +19,13 @@ pub enum Piece<'a> {
     File { file: &'a str },
     /// A whole file of Fortran.
     Fortran { file: &'a str },
+}
+
+/// Says that the pieces have been edited, unless their fingerprint is `known` or the user has accepted it.
+pub fn edit(folder: &Path, pieces: &[Piece<'_>], known: &[&str]) -> Option<String> {
+    let fingerprint = fingerprint(folder, pieces);
+    let is_known = known.contains(&fingerprint.as_str()) || words_of("GRAFT_ACCEPT").contains(&fingerprint);
+    (!is_known).then(|| format!("it or a helper has been edited (fingerprint {fingerprint})"))
 }
 
 /// Twelve hexadecimal digits for the pieces as they are in a folder. A missing file has no tokens.

@@ -21,7 +21,11 @@ static BLANK: LazyLock<Regex> = LazyLock::new(|| Regex::new("@([A-Z]+)@").expect
 
 /// The objects that are compiled through our launcher.
 fn objects() -> impl Iterator<Item = String> {
-    compile::SOURCES.iter().chain(FORTRAN_FILES.iter().map(|(stem, _)| stem)).map(|stem| format!("{stem}.o"))
+    compile::SOURCES
+        .iter()
+        .chain([&super::shell::STEM])
+        .chain(FORTRAN_FILES.iter().map(|(stem, _)| stem))
+        .map(|stem| format!("{stem}.o"))
 }
 
 pub fn command() -> Command {
