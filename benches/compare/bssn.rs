@@ -9,6 +9,7 @@ use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{GEOMETRY, PARITY, SPEED};
 
 use crate::Result;
+use crate::arguments::Arguments;
 use crate::host::{Host, Size, Work, Workload, call, host_array, noise};
 
 const SIZES: &[Size] = &[[32, 32, 32], [60, 60, 30], [128, 128, 128]];
@@ -122,21 +123,13 @@ fn substep(host: &Host, size: Size, matter: Matter, level: c_int, download: bool
     Ok(Work { points: 4 * block.points, bytes, repeat: Box::new(repeat) })
 }
 
-#[rustfmt::skip]
 fn right_hand_side(host: &Host, size: Size) -> Result<Work> {
-    let rhs = host.symbol("compute_rhs_bssn_")?;
-    let block = Block::new(size);
-    let Block { ex, axes: [x, y, z], .. } = block;
-    let fields = block.fields(89);
-    macro_rules! with_fields {
-        ($($n:literal)*) => { call!(rhs(&ex, &0.0, x, y, z, $(fields[$n],)* &1, &0, &0.15, &1) == 0) };
-    }
+    let (rhs, block) = (host.symbol("compute_rhs_bssn_")?, Block::new(size));
+    let mut arguments = Arguments::default();
+    arguments.list(&block.ex).each(&[0.0]).arrays(&block.axes).arrays(&block.fields(89)).switches(0, 1);
+    let call = arguments.bind(rhs);
     // SAFETY: as in `substep`.
-    let repeat = move || unsafe {
-        with_fields!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34 35
-            36 37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55 56 57 58 59 60 61 62 63 64 65 66 67 68 69 70
-            71 72 73 74 75 76 77 78 79 80 81 82 83 84 85 86 87 88);
-    };
+    let repeat = move || assert_eq!(unsafe { call.status() }, 0, "a call failed");
     Ok(Work { points: block.points, bytes: block.bytes(82), repeat: Box::new(repeat) })
 }
 

@@ -3,13 +3,16 @@
 //! Each figure is the best of several rounds. The libraries take turns, each in a fresh process.
 //! To time another system, add a file of [`Workload`]s and name it in [`workloads`].
 
+mod arguments;
 mod gpu;
 mod host;
 mod measure;
 mod options;
 
 mod bssn;
+mod fortran;
 mod gradients;
+mod mesh;
 mod shallow_water;
 mod weno;
 mod wormhole;
@@ -27,6 +30,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 fn workloads() -> Vec<Workload> {
     let mut all = bssn::workloads();
+    all.extend(fortran::workloads());
+    all.extend(mesh::workloads());
     all.extend(gradients::workloads());
     all.extend(weno::workloads());
     all.extend(shallow_water::workloads());
