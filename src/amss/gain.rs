@@ -1,11 +1,9 @@
 //! Whether a GPU would beat the cores that share it, at the right-hand side. `auto` goes by this.
+//! Also how many ranks a node should have.
 
 use gridgraft_engine::cuda::{self, Model};
 use gridgraft_engine::placement;
 use gridgraft_runtime::{Result, ensure, gpus, threads};
-
-/// Ranks take turns on a GPU, and each has a context there. More than this have not been seen to gain.
-const MOST_RANKS: usize = 16;
 
 /// The nanoseconds that a core takes for a point, less a third: a GPU reaches no more of its peak rates.
 const CORE_TIME: f64 = 160.0;
@@ -28,13 +26,34 @@ pub fn check(arrays: Arrays) -> Result {
         return Ok(());
     };
     let ranks = gpus::ranks_on_each(visible);
-    ensure!(ranks <= MOST_RANKS, "{ranks} ranks share {model}, and more than {MOST_RANKS} gain nothing");
-    let (bytes, which) = match arrays {
-        Arrays::Ours => (0.0, ""),
-        Arrays::Hosts => (72.0 * 8.0, " on arrays that cross the bus"),
+    // Ranks take turns on a GPU. On our arrays, each waits for its turn at every exchange.
+    let (most_ranks, bytes, which) = match arrays {
+        Arrays::Ours => (12, 0.0, ""),
+        Arrays::Hosts => (16, 72.0 * 8.0, " on arrays that cross the bus"),
     };
+    ensure!(ranks <= most_ranks, "{ranks} ranks share {model}, and more than {most_ranks} gain nothing");
     let most = (CORE_TIME / (bytes / model.bus() + INSTRUCTIONS / model.arithmetic)) as usize;
     let cores = ranks * threads::count();
     ensure!(cores <= most, "{cores} cores share {model}, which is worth {most}{which}");
+    Ok(())
+}
+
+/// Tells a node's first rank if a grafted host would be faster with fewer ranks there.
+#[cfg(feature = "amss-fortran")]
+pub fn advise_on_ranks() -> Result {
+    use gridgraft_runtime::{BackendChoice, launcher, settings, warn};
+
+    let may_use_gpu = settings()?.backend != BackendChoice::Cpu;
+    let (best, each) = match may_use_gpu.then(cuda::device_count) {
+        Some(Ok(visible)) => (gpus::on_node(visible), "one for each GPU"),
+        _ => (1, "one with threads"),
+    };
+    let ranks = launcher::local_ranks();
+    if ranks > best && launcher::local_rank() == 0 {
+        warn(format_args!(
+            "{ranks} ranks run on this node, but {each} is faster, except with Shell-Patch. \
+             Set MPI_processes to {best} for each such node."
+        ));
+    }
     Ok(())
 }

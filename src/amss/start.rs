@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use super::rhs::Model;
 use super::scheme::scheme;
-use super::{rhs, sphere};
+use super::{gain, rhs, sphere};
 
 static ERRAND: Mutex<Option<Errand>> = Mutex::new(None);
 
@@ -33,6 +33,7 @@ pub fn begin(model: Model) {
     BEGUN.call_once(|| {
         AT_EXIT.with(|_| ());
         *ERRAND.lock() = Errand::start(move || {
+            gain::advise_on_ranks()?;
             let Space::Device(ordinal) = rhs::backend()?.space() else { return Ok(()) };
             let device = Device::get(ordinal as usize)?;
             device.load_all(&programs(model, scheme()?, device.architecture))
