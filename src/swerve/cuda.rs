@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use gridgraft_engine::cuda::{Address, Device, DeviceBuffer, Kernel, Program};
+use gridgraft_engine::cuda::{Address, Device, Kernel, Program, Scratch};
 use gridgraft_kernels::shallow_water::{COMPONENTS, STAGE_WEIGHTS, functions};
 use gridgraft_runtime::Result;
 
@@ -57,7 +57,8 @@ pub fn program() -> Program {
 pub struct Solver {
     extents: Extents,
     constants: Constants,
-    memory: DeviceBuffer,
+    device: &'static Device,
+    _memory: Scratch,
     state: Address,
     /// Two more states, which hold nothing between steps.
     spare: [Address; 2],
@@ -75,7 +76,7 @@ impl Solver {
         let state_len = extents.cells() * COMPONENTS;
         let lens = [state_len, state_len, state_len, arrays[0].len(), arrays[1].len(), arrays[2].len()];
         let sizes = lens.map(|len| (len * size_of::<f32>()).next_multiple_of(256));
-        let memory = DeviceBuffer::new(device, sizes.iter().sum())?;
+        let memory = Scratch::take(device, sizes.iter().sum())?;
         let [state, first, second, beta, q, rho] =
             std::array::from_fn(|i| memory.address() + sizes[..i].iter().sum::<usize>() as Address);
         // SAFETY: each array has its own part of the memory.
@@ -91,7 +92,8 @@ impl Solver {
         Ok(Self {
             extents,
             constants,
-            memory,
+            device,
+            _memory: memory,
             state,
             spare: [first, second],
             transport: module.kernel(c"transport")?,
@@ -141,7 +143,7 @@ impl solver::Solver for Solver {
         // SAFETY: the rows lie within the state, so a spare state has room for them.
         unsafe {
             self.reorder(self.spare[0], source, rows.len(), [layers, nx])?;
-            self.memory.device().download([(rows, self.spare[0])])
+            self.device.download([(rows, self.spare[0])])
         }
     }
 
@@ -149,7 +151,7 @@ impl solver::Solver for Solver {
         let (target, Extents { nx, layers, .. }) = (self.rows(first, rows.len()), self.extents);
         // SAFETY: as in `read`.
         unsafe {
-            self.memory.device().upload([(rows, self.spare[0])])?;
+            self.device.upload([(rows, self.spare[0])])?;
             self.reorder(target, self.spare[0], rows.len(), [nx, layers])
         }
     }

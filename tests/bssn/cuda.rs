@@ -50,11 +50,13 @@ fn the_cuda_back_end_copies_arrays_of_any_size() {
 }
 
 /// The constraints, and then the result of each stage. One face is frozen, and the other outer ones radiate.
+/// A flat block of each shape in `beside` shares the stages' calls.
 fn step_on(
     backend: &'static dyn Backend,
     block: &Block,
     matter: Matter,
     equations: &Equations,
+    beside: &[[i32; 3]],
 ) -> Result<Vec<Vec<f64>>> {
     let (shape, count) = (Shape::new(block.ex)?, matter.fields());
     let chart = Chart::with_axes(
@@ -78,17 +80,33 @@ fn step_on(
         &mut [Evaluation { inputs, results: view_mut(&mut constraints) }],
     )?;
     let mut results = read(backend, &constraints)?;
+    let mut others = Vec::new();
+    for &extents in beside {
+        let chart = Chart::new(Shape::new(extents)?, [1.0; 3], [1.0; 3], [false; 3])?;
+        let flat = vec![0.0; chart.shape.points()];
+        others.push((chart, [(); 3].map(|()| backend.import(&vec![&flat[..]; count]).unwrap())));
+    }
     for rule in STAGES {
         let mut next = backend.allocate(shape.points(), count)?;
         backend.enforce(&mut [view_mut(&mut now[METRIC..GAMMA]).try_into().unwrap()])?;
         let inputs = Inputs { chart, state: view(&now), sources: view(&sources) };
         let (start, sum, output) = (view(&start), view_mut(&mut sum), view_mut(&mut next));
-        let job = StageBlock { inputs, start, sum, output, radiative, frozen, frozen_at_start: true };
+        let mut jobs =
+            vec![StageBlock { inputs, start, sum, output, radiative, frozen, frozen_at_start: true }];
+        jobs.extend(others.iter_mut().map(|(chart, [state, sum, output])| StageBlock {
+            inputs: Inputs { chart: *chart, state: view(state), sources: vec![] },
+            start: view(state),
+            sum: view_mut(sum),
+            output: view_mut(output),
+            radiative: Faces::default(),
+            frozen,
+            frozen_at_start: true,
+        }));
         // The floor on χ lies within the range of its values.
         backend.stage(
             equations,
             &Stage { rule, dt: 0.01, floor: -0.54, speeds: &SPEED[..count] },
-            &mut [job],
+            &mut jobs,
         )?;
         results.extend(read(backend, &next)?);
         now = next;
@@ -113,9 +131,22 @@ fn assert_back_ends_agree(matter: Matter, scheme: Scheme) {
     for (ex, symmetry) in [([19, 11, 13], OCTANT), ([12, 13, 11], EQUATORIAL)].into_iter().chain(thin) {
         let block = block(ex, symmetry);
         let [found, expected] =
-            [gpu, &CPU].map(|backend| step_on(backend, &block, matter, &equations).unwrap());
+            [gpu, &CPU].map(|backend| step_on(backend, &block, matter, &equations, &[]).unwrap());
         assert_same(&format!("{ex:?}, symmetry {symmetry}"), &found, &expected);
     }
+}
+
+/// On an H100 the block takes the wide brick alone, and the usual one beside a narrow block.
+#[test]
+fn a_blocks_bits_do_not_depend_on_its_bricks() {
+    alone_on(&["cuda"], &[], || {
+        let (gpu, block) = (PLACEMENT.backend().unwrap(), block([39, 63, 12], OCTANT));
+        let equations = equations(Matter::Vacuum, 0.1).unwrap();
+        let step = |backend, beside| step_on(backend, &block, Matter::Vacuum, &equations, beside).unwrap();
+        let alone = step(gpu, &[]);
+        assert_same("the wide brick", &alone, &step(&CPU, &[]));
+        assert!(alone == step(gpu, &[[16, 64, 48]]));
+    });
 }
 
 #[test]

@@ -40,6 +40,29 @@ fn assert_close(found: f64, expected: f64) {
     assert!((found - expected).abs() < 1e-12 * expected.abs().max(1.0), "{found} for {expected}");
 }
 
+/// A GPU has another kernel for small ones.
+#[test]
+fn a_large_restriction_is_exact_for_polynomials() {
+    on_each_back_end(|backend| {
+        let chart = |ex, spacing: f64| {
+            Chart::new(Shape::new(ex).unwrap(), [0.5 * spacing; 3], [spacing; 3], [true; 3])
+        };
+        let (from, to) = (chart([136, 44, 40], 0.01).unwrap(), chart([67, 21, 19], 0.02).unwrap());
+        let (source, mut target) =
+            (upload(backend, &fields(&from)), backend.allocate(to.shape.points(), FIELDS).unwrap());
+        let grid = Discretisation { ghost_width: 3, centring: Centring::Cell };
+        let (source, whole) = (Side::Block(from.shape, &view(&source)[..]), [Segment::whole(to.shape)]);
+        let mut outputs = view_mut(&mut target);
+        let written = Side::Block(to.shape, &mut outputs[..]);
+        backend
+            .transfer(Sampling::Between(Transfer::Restrict, grid), source, written, &[SIGNS; FIELDS], &whole)
+            .unwrap();
+        for (found, expected) in download(backend, &target).concat().into_iter().zip(fields(&to).concat()) {
+            assert_close(found, expected);
+        }
+    });
+}
+
 #[test]
 fn a_transfer_between_blocks_is_exact_for_polynomials_and_writes_only_its_segments() {
     on_each_back_end(|backend| {

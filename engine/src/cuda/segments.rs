@@ -97,8 +97,12 @@ fn program(between: Option<Discretisation>, rows: usize) -> Program {
     Program { name: name(between, rows).into(), source, options: &[] }
 }
 
-/// The points along x of one of a segment's tiles, and how many tiles there are.
-fn tiling(sampling: Sampling, segment: &Segment) -> (usize, usize) {
+/// A restriction of fewer values than this, for each multiprocessor, leaves too few threads to hide the memory's
+/// latency. It then takes `small_restriction`, whose thread blocks and groups of rows are half as large.
+const SMALL_RESTRICTION: usize = 6000;
+
+/// The points along x of one of a segment's tiles, and how many tiles there are, with thread blocks of this size.
+fn tiling(sampling: Sampling, segment: &Segment, threads: usize) -> (usize, usize) {
     let Sampling::Between(transfer, discretisation) = sampling else {
         return (0, segment.points().div_ceil(THREADS * POINTS_A_THREAD));
     };
@@ -115,8 +119,8 @@ fn tiling(sampling: Sampling, segment: &Segment) -> (usize, usize) {
             (span, span / 2 + taps, segment.from.map(|first| (first - 1 + vertex).rem_euclid(2) as usize))
         }
     };
-    let groups = (lead_y + sy).div_ceil(GROUP) * (lead_z + sz).div_ceil(GROUP);
-    (span, sx.div_ceil(span) * groups.div_ceil(THREADS / columns))
+    let groups = (lead_y + sy).div_ceil(GROUP * threads / THREADS) * (lead_z + sz).div_ceil(GROUP);
+    (span, sx.div_ceil(span) * groups.div_ceil(threads / columns))
 }
 
 /// See [`Backend::transfer`].
@@ -161,6 +165,9 @@ unsafe fn launch<const ROWS: usize>(
         }
         _ => panic!("a packed source can only be copied to a block"),
     };
+    let values = count * segments.iter().map(Segment::points).sum::<usize>();
+    let is_small = entry == c"restriction" && values < SMALL_RESTRICTION * device.multiprocessors;
+    let (entry, threads) = if is_small { (c"small_restriction", THREADS / 2) } else { (entry, THREADS) };
     let kernel = device.module(&name(between, ROWS), || program(between, ROWS))?.kernel(entry)?;
     let space = device.space();
     for first in (0..count).step_by(FIELDS) {
@@ -180,7 +187,7 @@ unsafe fn launch<const ROWS: usize>(
             let mut end = 0;
             job.segments[segments.len()..].fill(Row::zeroed());
             for (n, segment) in segments.iter().enumerate() {
-                let ((span, tiles), points) = (tiling(sampling, segment), segment.points());
+                let ((span, tiles), points) = (tiling(sampling, segment, threads), segment.points());
                 let piece = match (source, &target) {
                     (Side::Packed(pieces), _) => Some(pieces[chunk * ROWS + n]),
                     (_, Side::Packed(pieces)) => Some(pieces[chunk * ROWS + n].read()),
@@ -200,7 +207,7 @@ unsafe fn launch<const ROWS: usize>(
             }
             job.segment_count = segments.len() as u32;
             // SAFETY: the caller's contract, and `address` has checked each array. Each kernel starts by waiting.
-            unsafe { kernel.overlapping().launch([end, fields.len(), 1], [THREADS, 1, 1], &job) }?;
+            unsafe { kernel.overlapping().launch([end, fields.len(), 1], [threads, 1, 1], &job) }?;
         }
     }
     Ok(())

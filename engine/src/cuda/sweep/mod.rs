@@ -1,5 +1,6 @@
 //! A system's equations on a GPU. A launch takes several blocks, and gives each its own thread blocks.
 
+mod layout;
 mod variant;
 
 use std::ops::Range;
@@ -7,14 +8,15 @@ use std::ops::Range;
 use gridgraft_kernels::system::Output;
 use gridgraft_runtime::Result;
 
-use self::variant::{Layout, Purpose, Variant};
+use self::layout::Layout;
+use self::variant::{Purpose, Variant};
 
 pub use self::variant::{output_programs, stage_programs};
 use super::parameter::Parameter;
 use super::site::{self, bits, face_bits};
 use super::{Device, boundary};
 use crate::backend::{Backend, Equations, Evaluation, Inputs, Stage, StageBlock};
-use crate::grid::{Array, ArrayMut, Faces};
+use crate::grid::{Array, ArrayMut, Faces, Shape};
 
 /// Fills in the structs of `point.cuh`.
 struct Batch<'a> {
@@ -67,7 +69,10 @@ impl<'a> Batch<'a> {
     /// The blocks have been appended as this variant's kernel takes them.
     unsafe fn launch(&self, variant: &Variant, thread_blocks: &[usize]) -> Result {
         let grid = [thread_blocks.iter().copied().max().unwrap_or(0), thread_blocks.len(), 1];
-        let kernel = variant.load(self.device)?.kernel(c"sweep")?.with_shared(self.layout.shared_bytes())?;
+        let kernel = variant
+            .load(self.device, self.layout)?
+            .kernel(c"sweep")?
+            .with_shared(self.layout.shared_bytes())?;
         // SAFETY: the caller's contract. The kernel waits, and every array has its block's shape.
         unsafe { kernel.overlapping().launch(grid, [self.layout.threads(), 1, 1], self.job.words()) }
     }
@@ -89,14 +94,14 @@ pub fn stage(
             Vec::from_iter(waves.filter_map(|(field, wave)| Some((wave, outputs[field].take()?))));
         boundary::radiate(device, &block.inputs.chart, discretisation.centring, block.radiative, &mut waves)?;
     }
-    let layout = Layout::new(discretisation, device.architecture);
+    let layouts = Layout::for_stage(system, discretisation, device.architecture);
     for variant in Variant::all(system, discretisation, Purpose::Stage) {
         let fields = || variant.results.clone();
         let radiated = bits(fields().map(|field| stage.speeds.get(field).is_some_and(|&speed| speed != 0.0)));
         for blocks in blocks.chunks_mut(variant.batch()) {
-            let bricks =
-                Vec::from_iter(blocks.iter().map(|block| layout.brick_count(block.inputs.chart.shape)));
-            let (job, shares) = (&mut Parameter::new(), share(&bricks, device.multiprocessors));
+            let shapes = Vec::from_iter(blocks.iter().map(|block| block.inputs.chart.shape));
+            let (layout, shares) = quickest(layouts.clone(), &shapes, device.multiprocessors);
+            let job = &mut Parameter::new();
             let mut batch = Batch::new(device, equations, layout, job);
             batch.job.push([stage.rule.weight, stage.rule.fraction * stage.dt, stage.floor]);
             batch.job.push([stage.rule.first.into(), stage.rule.last.into(), radiated, 0]);
@@ -111,6 +116,24 @@ pub fn stage(
         }
     }
     Ok(())
+}
+
+/// The first of the layouts that takes the fewest rounds of bricks, and each block's multiprocessors in it.
+fn quickest(
+    layouts: impl Iterator<Item = Layout>,
+    shapes: &[Shape],
+    multiprocessors: usize,
+) -> (Layout, Vec<usize>) {
+    let shared = layouts.map(|layout| {
+        (
+            layout,
+            share(&Vec::from_iter(shapes.iter().map(|&shape| layout.brick_count(shape))), multiprocessors),
+        )
+    });
+    let rounds = |(layout, shares): &(Layout, Vec<usize>)| {
+        shapes.iter().zip(shares).map(|(&shape, &share)| layout.brick_count(shape).div_ceil(share)).max()
+    };
+    shared.min_by_key(rounds).expect("there is always the usual layout")
 }
 
 /// Shares the multiprocessors among blocks with these numbers of bricks, so that all finish together.
@@ -155,7 +178,23 @@ pub fn evaluate(
 
 #[cfg(test)]
 mod tests {
+    use gridgraft_kernels::bssn::{self, Matter};
+    use gridgraft_kernels::scheme::{Centring, Discretisation};
+
     use super::*;
+
+    #[test]
+    fn the_wide_brick_is_taken_only_where_it_saves_a_round() {
+        let is_wide = |architecture, extents, blocks| {
+            let discretisation = Discretisation { ghost_width: 3, centring: Centring::Cell };
+            let layouts = Layout::for_stage(bssn::system(Matter::Vacuum, 0), discretisation, architecture);
+            quickest(layouts, &vec![Shape::new(extents).unwrap(); blocks], 132).0.is_wide()
+        };
+        assert!(is_wide(90, [60, 60, 30], 2) && is_wide(90, [40, 64, 12], 1));
+        assert!(
+            !is_wide(90, [60, 60, 30], 1) && !is_wide(90, [96, 96, 48], 1) && !is_wide(80, [60, 60, 30], 2)
+        );
+    }
 
     #[test]
     fn a_small_block_takes_few_multiprocessors_from_a_large_one() {

@@ -1,77 +1,15 @@
-//! A system's programs, and how they fit a GPU's shared memory and registers.
+//! A system's programs, and how they fit a GPU's registers.
 
 use std::ops::Range;
 
 use gridgraft_kernels::scheme::Discretisation;
-use gridgraft_kernels::stencil;
 use gridgraft_kernels::system::print::cuda::{Kernel, constants, stencils};
 use gridgraft_kernels::system::{Output, System};
 use gridgraft_runtime::Result;
 
-use crate::cuda::model::shared_bytes;
+use super::layout::{Layout, MOST_RESULTS};
 use crate::cuda::parameter::MOST_BYTES;
 use crate::cuda::{Device, Module, OVERLAP, Program, pointwise, site};
-use crate::grid::Shape;
-
-/// The most results of one launch. More would not fit the registers.
-const MOST_RESULTS: usize = 24;
-
-/// The doubles that a thread has use for in shared memory. What is left serves as L1 cache.
-const FULL_PRIVATE: usize = 62;
-
-/// How a thread block divides its shared memory. See `tiles.cuh`.
-#[derive(Clone, Copy, Debug)]
-pub struct Layout {
-    /// The points that it works on at a time, one for each thread.
-    brick: [usize; 3],
-    /// The number of tiles.
-    ring: usize,
-    /// The doubles in a tile.
-    tile: usize,
-    /// The doubles that each thread has to itself.
-    private: usize,
-}
-
-impl Layout {
-    /// The fastest layout that fits a GPU of this architecture.
-    pub fn new(discretisation: Discretisation, architecture: u32) -> Self {
-        let fitted = |(brick, ring, least): ([usize; 3], usize, usize)| {
-            let tile: usize =
-                brick.map(|points| points + 2 * stencil::span(discretisation.ghost_width)).iter().product();
-            let room = (shared_bytes(architecture) / size_of::<f64>()).checked_sub(ring * tile)?
-                / brick.iter().product::<usize>();
-            (room >= least).then_some(Self { brick, ring, tile, private: room.min(FULL_PRIVATE) })
-        };
-        let choices = [
-            ([16, 4, 4], 4, FULL_PRIVATE),
-            ([16, 4, 4], 3, 2 * MOST_RESULTS),
-            ([16, 4, 4], 2, MOST_RESULTS),
-            ([16, 4, 2], 2, MOST_RESULTS),
-            ([8, 4, 2], 2, MOST_RESULTS),
-        ];
-        choices.into_iter().find_map(fitted).expect("the last choice fits 64 KiB at any order")
-    }
-
-    /// The size of a thread block.
-    pub fn threads(self) -> usize {
-        self.brick.iter().product()
-    }
-
-    /// The shared memory of a thread block.
-    pub fn shared_bytes(self) -> usize {
-        (self.ring * self.tile + self.private * self.threads()) * size_of::<f64>()
-    }
-
-    /// The number of bricks along each axis of a block.
-    pub fn bricks(self, shape: Shape) -> [usize; 3] {
-        [0, 1, 2].map(|axis| shape.extents()[axis].div_ceil(self.brick[axis]))
-    }
-
-    /// The number of bricks in a block.
-    pub fn brick_count(self, shape: Shape) -> usize {
-        self.bricks(shape).iter().product()
-    }
-}
 
 /// What a program does with a system.
 #[derive(Clone, Copy)]
@@ -113,32 +51,27 @@ impl<'a> Variant<'a> {
         (MOST_BYTES.saturating_sub(56 + 8 * parameters + 12 * fields.len()) / block).max(1)
     }
 
-    fn name(&self) -> String {
+    fn name(&self, layout: Layout) -> String {
         let (name, verb) = match self.purpose {
             Purpose::Stage => (&self.system.name, "stage"),
             Purpose::Evaluate(output) => (&output.name, "evaluate"),
         };
         let Discretisation { ghost_width, centring } = self.discretisation;
-        format!("{verb}-{name}-from{}-w{ghost_width}-{}", self.results.start, centring.name())
+        let (first, wide) = (self.results.start, if layout.is_wide() { "-wide" } else { "" });
+        format!("{verb}-{name}-from{first}-w{ghost_width}-{}{wide}", centring.name())
     }
 
-    fn program(&self, architecture: u32) -> Program {
+    fn program(&self, layout: Layout) -> Program {
         let (output, rest) = match self.purpose {
             Purpose::Stage => (&self.system.rates(), include_str!("../kernels/sweep/stage.cu")),
             Purpose::Evaluate(output) => (output, include_str!("../kernels/sweep/evaluate.cu")),
         };
-        let layout = Layout::new(self.discretisation, architecture);
-        let sizes = constants(&[
-            ("BRICK_X", layout.brick[0]),
-            ("BRICK_Y", layout.brick[1]),
-            ("BRICK_Z", layout.brick[2]),
-            ("THREADS", layout.threads()),
-            ("RING", layout.ring),
-            ("PRIVATE", layout.private),
-            ("BATCH", self.batch()),
-            ("FIRST_FIELD", self.results.start),
-            ("MOST_RESULTS", MOST_RESULTS),
-        ]);
+        let sizes = layout.constants()
+            + &constants(&[
+                ("BATCH", self.batch()),
+                ("FIRST_FIELD", self.results.start),
+                ("MOST_RESULTS", MOST_RESULTS),
+            ]);
         let source = [
             OVERLAP,
             &sizes,
@@ -150,18 +83,19 @@ impl<'a> Variant<'a> {
             include_str!("../kernels/sweep/point.cuh"),
             rest,
         ];
-        Program { name: self.name(), source: source.concat(), options: &[] }
+        Program { name: self.name(layout), source: source.concat(), options: &[] }
     }
 
-    pub fn load(&self, device: &'static Device) -> Result<&'static Module> {
-        device.module(&self.name(), || self.program(device.architecture))
+    pub fn load(&self, device: &'static Device, layout: Layout) -> Result<&'static Module> {
+        device.module(&self.name(layout), || self.program(layout))
     }
 }
 
 /// The programs that take a stage of `system`.
 pub fn stage_programs(system: &System, discretisation: Discretisation, architecture: u32) -> Vec<Program> {
+    let layouts = Layout::for_stage(system, discretisation, architecture);
     Variant::all(system, discretisation, Purpose::Stage)
-        .map(|variant| variant.program(architecture))
+        .flat_map(|variant| layouts.clone().map(move |layout| variant.program(layout)))
         .collect()
 }
 
@@ -173,6 +107,6 @@ pub fn output_programs(
     architecture: u32,
 ) -> Vec<Program> {
     Variant::all(system, discretisation, Purpose::Evaluate(output))
-        .map(|variant| variant.program(architecture))
+        .map(|variant| variant.program(Layout::new(discretisation, architecture)))
         .collect()
 }

@@ -16,7 +16,7 @@ class Point : public Site {
   }
 
   // This thread's own part of shared memory. What does not fit there stays elsewhere.
-  __device__ __forceinline__ static double *own(int n) { return shared + RING * TILE + n * THREADS + threadIdx.x; }
+  __device__ __forceinline__ static double *own(int n) { return shared + tile_start(RING) + n * THREADS + threadIdx.x; }
 
   __device__ __forceinline__ static double read_own(int n) { return *static_cast<volatile double *>(own(n)); }
 

@@ -18,13 +18,18 @@ struct Block {
   const double *arrays[FIELDS + SOURCES];
 };
 
-constexpr int ROW = BRICK_X + 2 * SPAN, PLANE = ROW * (BRICK_Y + 2 * SPAN), TILE = PLANE * (BRICK_Z + 2 * SPAN);
+// A row of shared memory holds a row of each of ABREAST tiles. `Layout` says why.
+constexpr int WIDTH = BRICK_X + 2 * SPAN, ABREAST = ROW / WIDTH;
+constexpr int PLANE = ROW * (BRICK_Y + 2 * SPAN), TILE = PLANE * (BRICK_Z + 2 * SPAN);
+
+// Where the nth tile of the ring starts.
+__host__ __device__ constexpr int tile_start(int n) { return n / ABREAST * TILE + n % ABREAST * WIDTH; }
 
 // The ring, and then each thread's private values.
 #ifdef __CUDA_ARCH__
 extern __shared__ double shared[];
 #else
-__shared__ double shared[RING * TILE + PRIVATE * THREADS];
+__shared__ double shared[tile_start(RING) + PRIVATE * THREADS];
 #endif
 
 // The cells of a tile that the stencils read. Those off the axes, for mixed derivatives, come last.
@@ -48,7 +53,7 @@ struct Cells {
         axes_outside += depth > 0;
         within_radius = within_radius && depth <= RADIUS;
       }
-      if (off_axes ? axes_outside == 2 && within_radius : axes_outside <= 1) list[count++] = cell;
+      if (at[0] < WIDTH && (off_axes ? axes_outside == 2 && within_radius : axes_outside <= 1)) list[count++] = cell;
     }
   }
 };
@@ -103,7 +108,7 @@ class Tiles {
 #pragma unroll
     for (int round = 0; round < ROUNDS; ++round)
       if (turn < VISITS && takes_part(visited(turn), round))
-        start_copy(shared + turn % RING * TILE + target[round],
+        start_copy(shared + tile_start(turn % RING) + target[round],
                    block.arrays[visited(turn)] + source[round], real >> round & 1);
     commit_copies();
   }
@@ -149,7 +154,7 @@ class Tiles {
 
   // The tile of this turn. All threads call this together, for each turn in order.
   __device__ __forceinline__ const double *next(int turn) const {
-    double *tile = shared + turn % RING * TILE;
+    double *tile = shared + tile_start(turn % RING);
     await_copies<RING - 2>();
     flip(tile, visited(turn));
     __syncthreads();
