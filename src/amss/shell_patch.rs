@@ -20,7 +20,7 @@ pub type Nodes<'a> = (isize, &'a [f64]);
 
 impl<'a> Field<'a> {
     /// `patch` is −1 for a box, and else the host's number: two each for ±z, ±x and ±y. `signs` are Cartesian.
-    #[inline]
+    #[inline(always)]
     pub fn new(
         values: &'a [f64],
         shape: Shape,
@@ -69,8 +69,29 @@ impl<'a> Field<'a> {
     }
 
     /// The sum of the field over the nodes of the three axes, each times its three weights.
-    #[inline]
+    #[inline(always)]
     pub fn sum(&self, nodes: [Nodes; 3]) -> Result<f64> {
+        let (extents, [(x, along_x), (y, along_y), (z, along_z)]) = (self.shape.extents(), nodes);
+        let is_inside =
+            |axis: usize| nodes[axis].0 >= 0 && nodes[axis].0 as usize + nodes[axis].1.len() <= extents[axis];
+        if !(0..3).all(is_inside) {
+            return self.sum_with_images(nodes);
+        }
+        let mut sum = 0.0;
+        for (k, z_weight) in (z as usize..).zip(along_z) {
+            for (j, y_weight) in (y as usize..).zip(along_y) {
+                let row = &self.values[self.shape.index([x as usize, j, k])..];
+                sum += z_weight
+                    * y_weight
+                    * along_x.iter().zip(row).map(|(weight, value)| weight * value).sum::<f64>();
+            }
+        }
+        Ok(sum)
+    }
+
+    /// The same where some nodes are mirror images, or lie outside.
+    #[inline(never)]
+    fn sum_with_images(&self, nodes: [Nodes; 3]) -> Result<f64> {
         let taps = [self.taps(0, nodes[0])?, self.taps(1, nodes[1])?, self.taps(2, nodes[2])?];
         let [along_x, along_y, along_z] = [0, 1, 2].map(|axis| &taps[axis][..nodes[axis].1.len()]);
         let mut columns = [0.0; MAX_NODES];

@@ -36,7 +36,8 @@ fn copy_rows<const FETCH: bool>(
         3..=4 => each_row::<FETCH>(count, source, target, copy_ends::<2>),
         5..=8 => each_row::<FETCH>(count, source, target, copy_ends::<4>),
         9..=16 => each_row::<false>(count, source, target, copy_ends::<8>),
-        17..=128 => each_row::<false>(count, source, target, copy_in_runs),
+        17..=32 => each_row::<false>(count, source, target, copy_ends::<16>),
+        33..=4096 => each_row::<false>(count, source, target, copy_in_runs),
         _ => each_row::<false>(count, source, target, <[f64]>::copy_from_slice),
     })
 }

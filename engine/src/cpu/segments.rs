@@ -91,7 +91,14 @@ pub fn norms(shape: Shape, fields: &[Array], region: &Segment) -> Vec<Norm> {
     share_out(fields.len() * region.points(), norms.iter_mut().zip(fields), |(norm, field)| {
         let values = &field.host()[region.start_in(shape)..];
         let rows = (0..nz).flat_map(|k| (0..ny).map(move |j| &values[shape.index([0, j, k])..][..nx]));
-        *norm = rows.map(|row| row.iter().fold(Norm::default(), join)).fold(Norm::default(), Norm::join);
+        // Several running norms do not wait for each other.
+        let mut lanes = [Norm::default(); 4];
+        for row in rows {
+            let (whole, rest) = row.as_chunks::<4>();
+            whole.iter().for_each(|values| lanes = std::array::from_fn(|n| join(lanes[n], &values[n])));
+            lanes[0] = rest.iter().fold(lanes[0], join);
+        }
+        *norm = lanes.into_iter().fold(Norm::default(), Norm::join);
     });
     norms
 }

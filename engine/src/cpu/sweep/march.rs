@@ -103,7 +103,7 @@ impl Sweep<'_> {
             x.clone().step_by(RUN).map(|first| array::from_fn(|lane| self.room(0, first + lane))).collect();
         let outputs_per_plane = task.outputs.len() / task.z.len();
         let mut list = PrefetchList::new(outputs_per_plane + self.read_early.len() + self.read_late.len());
-        let mut planned = BTreeMap::new();
+        let (mut planned, mut latest) = (BTreeMap::new(), None);
         for (k, bands) in task.z.clone().zip(task.outputs.chunks_mut(outputs_per_plane)) {
             fill(ring, tile.rows(k + depth - 1, &task.z), k + depth - 1);
             // Any plane will do for one that has no weight.
@@ -113,7 +113,11 @@ impl Sweep<'_> {
             let z_room = self.room(2, k);
             for (row, j) in task.y.clone().enumerate() {
                 let room = [self.room(1, j), z_room];
-                let numbers = *planned.entry(room).or_insert_with(|| self.plan(&along_x, room, plans));
+                let same_plans = latest.filter(|&(earlier, _)| earlier == room).map(|(_, numbers)| numbers);
+                let numbers = same_plans.unwrap_or_else(|| {
+                    *planned.entry(room).or_insert_with(|| self.plan(&along_x, room, plans))
+                });
+                latest = Some((room, numbers));
                 let start = [x.start, j, k];
                 let from = |first: usize| first..first + x.len();
                 let (points, in_band) = (from(shape.index(start)), from(shape.index([x.start, row, 0])));
@@ -133,6 +137,7 @@ impl Sweep<'_> {
                     on_top: j + 1 == shape.extents()[1] || k + 1 == shape.extents()[2],
                     pitch: tile.pitch(),
                     plans: &plans[..along_x.len()],
+                    has_same_plans: same_plans.is_some(),
                     prefetches: list.lines(),
                 };
                 visit(&row, &mut workspace, &mut outputs);

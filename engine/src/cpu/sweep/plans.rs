@@ -2,6 +2,7 @@
 
 use std::array;
 use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
 
 use bytemuck::Zeroable;
 use gridgraft_runtime::{Result, memory};
@@ -15,11 +16,18 @@ pub type Room = [u8; 3];
 const MOST_PLANS: usize = 1024;
 
 /// All that a plan depends on.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Kind {
     pub ghost_width: u8,
     /// The room of each point along x, and then the row's along y and z.
     pub rooms: [Room; RUN + 2],
+}
+
+/// In one piece, since a small block's sweep would notice ten.
+impl Hash for Kind {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write(self.rooms.as_flattened());
+    }
 }
 
 /// Plans by their kind. They hold no spacing, so blocks of one shape share them.

@@ -56,7 +56,8 @@ impl Stencils {
         if row.on_top {
             return dispatch!(isa, |_simd| Self::set_without_stencils(row, workspace));
         }
-        if self.wanted.iter().any(|wanted| wanted.transport) {
+        // With no shift, the weights depend on the plans alone.
+        if self.wanted.iter().any(|wanted| wanted.transport) && (shift.is_some() || !row.has_same_plans) {
             dispatch!(isa, |simd| self.merge_transport::<_, W>(simd, row, shift, workspace));
         }
         let Workspace { values, transport, shared } = workspace;
@@ -78,6 +79,9 @@ impl Stencils {
                 }
                 [false, true, false] => {
                     dispatch!(isa, |simd| line.along_axes(simd, results, [false, true, false]))
+                }
+                [false, false, false] => {
+                    dispatch!(isa, |simd| line.along_axes(simd, results, [false, false, false]))
                 }
                 other => dispatch!(isa, |simd| line.along_axes(simd, results, other)),
             }

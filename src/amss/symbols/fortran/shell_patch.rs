@@ -78,9 +78,11 @@ pub unsafe extern "C" fn global_interpind1d_(
     entry_or_exit("global_interpind1d_", || unsafe {
         interpolate(shape(ex)?, f, result, order, soa, patch, |field, count| {
             let [start, other, radial] = value("inds", first.cast::<[c_int; 3]>())?.map(|index| index as isize);
-            let mut nodes = [(other, &[1.0][..]), (other, &[1.0]), (radial, &[1.0])];
-            nodes[1 - within("dumyd", value("dumyd", dummy)?, 0..=1)?] = (start, array("coef", weights, count)?);
-            field.sum(nodes)
+            let (line, [other, radial]) = ((start, array("coef", weights, count)?), [other, radial].map(|at| (at, &[1.0][..])));
+            match within("dumyd", value("dumyd", dummy)?, 0..=1)? {
+                0 => field.sum([other, line, radial]),
+                _ => field.sum([line, other, radial]),
+            }
         })
     });
 }
