@@ -33,7 +33,7 @@ tests:
       run: [c-compiler, pkg-config]
     script:
       - gridgraft doctor
-      - $CC tests/installed/host.c $(pkg-config --cflags --libs gridgraft) -lm -ldl -o host
+      - cc tests/installed/host.c $(pkg-config --cflags --libs gridgraft) -lm -ldl -o host
       - ./host
 
 about:
