@@ -27,6 +27,15 @@ impl Block {
         array::from_fn(|axis| self.low[axis] + cell[axis] as f64 * self.spacing)
     }
 
+    /// Its lower corner, and then its upper.
+    pub fn corners(self) -> [[f64; 3]; 2] {
+        [self.low, self.at(self.size)]
+    }
+
+    pub fn extents(self) -> [c_int; 3] {
+        self.size.map(|extent| extent as c_int)
+    }
+
     /// The coordinates of the cells' centres.
     pub fn axis(self, axis: usize) -> Vec<f64> {
         (0..self.size[axis]).map(|cell| self.low[axis] + (cell as f64 + 0.5) * self.spacing).collect()
@@ -73,7 +82,7 @@ impl Arguments {
     }
 
     pub fn extents(&mut self, block: Block) -> &mut Self {
-        self.list(&block.size.map(|extent| extent as c_int))
+        self.list(&block.extents())
     }
 
     pub fn axes(&mut self, block: Block) -> &mut Self {
@@ -81,7 +90,7 @@ impl Arguments {
     }
 
     pub fn bounds(&mut self, block: Block) -> &mut Self {
-        self.each(&block.low).each(&block.at(block.size))
+        self.each(block.corners().as_flattened())
     }
 
     /// An even field's signs, and the symmetry.
@@ -123,13 +132,13 @@ impl Call {
         unsafe { if self.arguments[20].is_null() { self.short() } else { self.long() } }
     }
 
-    /// The same for a right-hand side, which returns 0 if all is well.
+    /// The same for a right-hand side, which must return 0.
     ///
     /// # Safety
     /// As for [`Call::make`].
-    pub unsafe fn status(&self) -> c_int {
+    pub unsafe fn make_checked(&self) {
         // SAFETY: the caller's contract.
-        unsafe { self.long() }
+        assert_eq!(unsafe { self.long::<c_int>() }, 0, "a call failed");
     }
 
     unsafe fn short(&self) {

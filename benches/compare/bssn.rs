@@ -9,8 +9,8 @@ use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{GEOMETRY, PARITY, SPEED};
 
 use crate::Result;
-use crate::arguments::Arguments;
-use crate::host::{Host, Size, Work, Workload, call, host_array, noise};
+use crate::arguments::{self, Arguments};
+use crate::host::{Host, Size, Work, Workload, call, host_array};
 
 const SIZES: &[Size] = &[[32, 32, 32], [60, 60, 30], [128, 128, 128]];
 const SPACING: f64 = 0.125;
@@ -43,32 +43,27 @@ pub fn workloads() -> Vec<Workload> {
 /// The host's side of a block.
 #[derive(Clone, Copy)]
 struct Block {
+    cells: arguments::Block,
     ex: [c_int; 3],
     points: usize,
     axes: [*mut f64; 3],
-    bounds: [f64; 6],
+    bounds: [[f64; 3]; 2],
 }
 
 impl Block {
     fn new(size: Size) -> Self {
-        let low = [-1.0, -1.0, 0.0];
-        let axis = |a: usize| host_array((0..size[a]).map(|i| low[a] + (i as f64 + 0.5) * SPACING).collect());
+        let cells = arguments::Block { size, low: [-1.0, -1.0, 0.0], spacing: SPACING };
         Self {
-            ex: size.map(|extent| extent as c_int),
-            points: size.iter().product(),
-            axes: array::from_fn(axis),
-            bounds: array::from_fn(|n| low[n % 3] + (n / 3 * size[n % 3]) as f64 * SPACING),
+            cells,
+            ex: cells.extents(),
+            points: cells.points(),
+            axes: array::from_fn(|axis| host_array(cells.axis(axis))),
+            bounds: cells.corners(),
         }
     }
 
-    /// Fields that are close to flat space.
-    fn fields(&self, count: usize) -> Vec<*mut f64> {
-        let ripples: Vec<_> = noise(self.points + count).iter().map(|value| 1e-3 * value).collect();
-        (0..count).map(|field| host_array(ripples[field..][..self.points].to_vec())).collect()
-    }
-
     fn key(&self, count: usize) -> *mut *mut f64 {
-        host_array(self.fields(count))
+        host_array(self.cells.ripples(count).map(host_array).collect())
     }
 
     /// The least traffic of moving this many doubles for each point.
@@ -126,10 +121,10 @@ fn substep(host: &Host, size: Size, matter: Matter, level: c_int, download: bool
 fn right_hand_side(host: &Host, size: Size) -> Result<Work> {
     let (rhs, block) = (host.symbol("compute_rhs_bssn_")?, Block::new(size));
     let mut arguments = Arguments::default();
-    arguments.list(&block.ex).each(&[0.0]).arrays(&block.axes).arrays(&block.fields(89)).switches(0, 1);
+    arguments.extents(block.cells).each(&[0.0]).axes(block.cells).fields(block.cells, 89).switches(0, 1);
     let call = arguments.bind(rhs);
     // SAFETY: as in `substep`.
-    let repeat = move || assert_eq!(unsafe { call.status() }, 0, "a call failed");
+    let repeat = move || unsafe { call.make_checked() };
     Ok(Work { points: block.points, bytes: block.bytes(82), repeat: Box::new(repeat) })
 }
 

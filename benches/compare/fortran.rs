@@ -48,7 +48,7 @@ const SWEEPS: &[(&str, Fill)] = &[
 
 /// Those that give one value.
 const POINTS: &[(&str, Fill)] = &[
-    ("global_interp", |a, b| point(a, b)),
+    ("global_interp", point),
     ("global_interp_ss", |a, b| point(a, b).each(&[0])),
     ("global_interpind", |a, b| point(a, b).list(&[4; 3]).list(&[0.1; 18]).each(&[0])),
     ("global_interpind1d", |a, b| point(a, b).list(&[4; 3]).list(&[0.1; 6]).each(&[0, 0])),

@@ -3,7 +3,7 @@
 //! The fine box takes two steps to the coarse one's, and then moves. A point is one stage of one cell.
 
 use std::ffi::{c_int, c_void};
-use std::{array, mem, ptr};
+use std::{array, ptr};
 
 use gridgraft_kernels::bssn::fields::{CHI, GAMMA, GEOMETRY, LAPSE, METRIC, PARITY, SPEED};
 
@@ -103,8 +103,8 @@ impl Level {
             symbols,
             block,
             level,
-            extents: block.size.map(|cells| cells as c_int),
-            corners: [block.low, block.at(block.size)],
+            extents: block.extents(),
+            corners: block.corners(),
             axes: array::from_fn(|axis| block.axis(axis)),
             // SAFETY: this is the signature.
             arrays: array::from_fn(|_| unsafe { call!(@returning *mut f64, alloc(bytes)) }),
@@ -121,7 +121,7 @@ impl Level {
             self.take(self, &[]);
         }
         let (now, later) = self.arrays.split_at_mut(2 * GEOMETRY);
-        now.iter_mut().zip(later).take(GEOMETRY).for_each(|(now, next)| mem::swap(now, next));
+        now[..GEOMETRY].swap_with_slice(&mut later[..GEOMETRY]);
     }
 
     #[rustfmt::skip]
@@ -137,7 +137,7 @@ impl Level {
             Arguments::default().address(ex).arrays(&from[METRIC..GAMMA]).bind(enforce).make();
             Arguments::default().address(ex).address(&time).address(x).address(y).address(z).arrays(from).arrays(slopes)
                 .arrays(&self.arrays[REST..]).address(symmetry).address(level).address(&dissipation).address(co)
-                .bind(rates).make();
+                .bind(rates).make_checked();
             for n in 0..GEOMETRY {
                 if self.level == 0 {
                     call!(radiate(ex, x, y, z, &low[0], &low[1], &low[2], &high[0], &high[1], &high[2], slopes[n], from[n],
