@@ -81,7 +81,7 @@ impl Backend for Cpu {
     }
 
     fn stage(&'static self, equations: &Equations, stage: &Stage, blocks: &mut [StageBlock]) -> Result {
-        blocks.iter_mut().try_for_each(|block| sweep::stage(isa()?, equations, stage, block))
+        sweep::stage(isa()?, equations, stage, blocks)
     }
 
     fn evaluate(
@@ -123,9 +123,7 @@ impl Backend for Cpu {
     }
 
     fn enforce(&'static self, blocks: &mut [[ArrayMut; 12]]) -> Result {
-        for fields in blocks {
-            pointwise::enforce(isa()?, fields.each_mut().map(ArrayMut::host));
-        }
+        pointwise::enforce(isa()?, blocks.iter_mut().map(|fields| fields.each_mut().map(ArrayMut::host)));
         Ok(())
     }
 

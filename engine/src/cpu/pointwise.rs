@@ -17,21 +17,35 @@ const TASK_VALUES: usize = 1 << 18;
 /// The points that [`enforce`] works on at a time.
 const BATCH: usize = 16 * RUN;
 
-/// Runs `work` on matching pieces of `arrays`, with the index at which the pieces start.
+/// The points of a task of [`enforce`], which does much with each.
+const ENFORCED_POINTS: usize = 16 * BATCH;
+
+/// Matching pieces of `arrays`, with the index at which they start.
 #[inline]
-fn in_pieces<const N: usize>(arrays: [&mut [f64]; N], work: impl Fn(usize, [&mut [f64]; N]) + Sync) {
-    let (points, piece) = (arrays[0].len(), (TASK_VALUES / N).next_multiple_of(RUN));
+fn pieces<const N: usize>(
+    arrays: [&mut [f64]; N],
+    piece: usize,
+) -> impl Iterator<Item = (usize, [&mut [f64]; N])> {
+    let points = arrays[0].len();
     assert!(arrays.iter().all(|array| array.len() == points), "the arrays must have one length");
     let mut pieces = arrays.map(|array| array.chunks_mut(piece));
-    let next = |start| (start, pieces.each_mut().map(|pieces| pieces.next().unwrap_or_default()));
-    threads::for_each((0..points).step_by(piece).map(next), |(start, pieces)| work(start, pieces));
+    let next = move |start| (start, pieces.each_mut().map(|pieces| pieces.next().unwrap_or_default()));
+    (0..points).step_by(piece).map(next)
+}
+
+/// Runs `work` on each of those, on several threads.
+#[inline]
+fn in_pieces<const N: usize>(arrays: [&mut [f64]; N], work: impl Fn(usize, [&mut [f64]; N]) + Sync) {
+    let pieces = pieces(arrays, (TASK_VALUES / N).next_multiple_of(RUN));
+    threads::for_each(pieces, |(start, pieces)| work(start, pieces));
 }
 
 /// Gives the metric a unit determinant, and takes the trace out of A.
 ///
-/// `fields` holds the six components of the metric, less the flat one, and then the six of A.
-pub fn enforce(isa: Isa, fields: [&mut [f64]; 12]) {
-    in_pieces(fields, |_, fields| dispatch!(isa, |simd| enforce_piece(simd, fields)));
+/// A block holds the six components of the metric, less the flat one, and then the six of A.
+pub fn enforce<'a>(isa: Isa, blocks: impl Iterator<Item = [&'a mut [f64]; 12]> + Send) {
+    let pieces = blocks.flat_map(|fields| pieces(fields, ENFORCED_POINTS));
+    threads::for_each(pieces, |(_, fields)| dispatch!(isa, |simd| enforce_piece(simd, fields)));
 }
 
 /// Works on copies, since a host's twelve arrays tend to share the cache's sets and evict each other.
@@ -140,7 +154,7 @@ mod tests {
         let enforced = |isa| {
             let field = |n| Vec::from_iter((0..301).map(|at| 0.1 * f64::from(12 * at + n).sin()));
             let mut fields = std::array::from_fn(|n| field(n as i32));
-            enforce(isa, fields.each_mut().map(Vec::as_mut_slice));
+            enforce(isa, [fields.each_mut().map(Vec::as_mut_slice)].into_iter());
             fields
         };
         assert!(Isa::available().into_iter().all(|isa| enforced(isa) == enforced(Isa::Portable)));

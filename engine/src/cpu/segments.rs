@@ -1,5 +1,7 @@
 //! Copying, restriction, prolongation and norms of boxes of points, on the CPU.
 
+use std::ops::Range;
+
 use gridgraft_kernels::system::Signs;
 use gridgraft_runtime::threads;
 use gridgraft_simd::Isa;
@@ -21,6 +23,11 @@ pub fn share_out<T: Send>(cost: usize, tasks: impl Iterator<Item = T> + Send, wo
     if cost < WORTH_THREADS { tasks.for_each(work) } else { threads::for_each(tasks, work) }
 }
 
+/// Into how many slabs to cut each of some fields, so that every thread has several.
+fn slabs(fields: usize) -> usize {
+    (4 * (threads::count() - 1)).div_ceil(fields).max(1)
+}
+
 /// A transfer, but for its target.
 pub struct Job<'a> {
     pub isa: Isa,
@@ -38,9 +45,23 @@ impl Job<'_> {
         match target {
             Side::Block(shape, fields) => {
                 let cost = weight * fields.len() * self.segments.iter().map(Segment::points).sum::<usize>();
-                share_out(cost, fields.iter_mut().enumerate(), |(field, array)| {
-                    for (n, segment) in self.segments.iter().enumerate() {
-                        self.fill_box(n, field, &mut array.host()[shape.index(segment.to)..], shape);
+                let ([_, _, layers], plane) = (shape.extents(), shape.strides()[2]);
+                let slabs = if cost < WORTH_THREADS { 1 } else { slabs(fields.len()) };
+                let depth = layers.div_ceil(slabs);
+                let slabs = fields.iter_mut().enumerate().flat_map(|(field, array)| {
+                    (0_usize..)
+                        .step_by(depth)
+                        .zip(array.host().chunks_mut(depth * plane))
+                        .map(move |slab| (field, slab))
+                });
+                share_out(cost, slabs, |(field, (bottom, slab))| {
+                    for (n, &Segment { to: [i, j, k], size, .. }) in self.segments.iter().enumerate() {
+                        let layers =
+                            bottom.saturating_sub(k)..size[2].min((bottom + depth).saturating_sub(k));
+                        if !layers.is_empty() {
+                            let start = shape.index([i, j, k + layers.start - bottom]);
+                            self.fill_box(n, field, layers, &mut slab[start..], shape);
+                        }
                     }
                 });
             }
@@ -55,19 +76,29 @@ impl Job<'_> {
                             .map(move |(field, target)| (n, field, target))
                     });
                 share_out(cost, boxes, |(n, field, target)| {
-                    self.fill_box(n, field, target, self.segments[n].shape())
+                    self.fill_box(n, field, 0..self.segments[n].size[2], target, self.segments[n].shape())
                 });
             }
         }
     }
 
-    /// Fills one field of segment `n`. `target` starts at its first point, in a block of this shape.
+    /// Fills some layers of one field of segment `n`. `target` starts at their first point, in a block of this shape.
     #[inline(always)]
-    fn fill_box(&self, n: usize, field: usize, target: &mut [f64], target_shape: Shape) {
-        let segment = &self.segments[n];
+    fn fill_box(
+        &self,
+        n: usize,
+        field: usize,
+        layers: Range<usize>,
+        target: &mut [f64],
+        target_shape: Shape,
+    ) {
+        let (whole, mut segment) = (self.segments[n].shape(), self.segments[n]);
+        let step = if let Sampling::Between(transfer, _) = self.sampling { transfer.step() } else { 1 };
+        segment.from[2] += (step * layers.start) as isize;
+        segment.size[2] = layers.len();
         let source = match (self.source, self.sampling) {
             (Side::Packed(pieces), Sampling::Copy) => {
-                (&pieces[n].host()[field * segment.points()..], segment.shape())
+                (&pieces[n].host()[field * whole.points() + whole.index([0, 0, layers.start])..], whole)
             }
             (Side::Block(shape, fields), Sampling::Copy) => {
                 (&fields[field].host()[segment.start_in(shape)..], shape)
@@ -75,7 +106,7 @@ impl Job<'_> {
             (Side::Block(shape, fields), Sampling::Between(transfer, discretisation)) => {
                 let source = Source { values: fields[field].host(), shape, signs: self.signs[field] };
                 let [_, row, plane] = target_shape.strides();
-                let plan = TransferPlan { transfer, discretisation, segment: *segment };
+                let plan = TransferPlan { transfer, discretisation, segment };
                 return plan.apply(self.isa, source, Target { values: target, strides: [row, plane] });
             }
             (Side::Packed(_), _) => panic!("only a block can be interpolated"),
@@ -86,19 +117,20 @@ impl Job<'_> {
 
 /// See [`crate::Backend::norms`].
 pub fn norms(shape: Shape, fields: &[Array], region: &Segment) -> Vec<Norm> {
-    let (mut norms, [nx, ny, nz]) = (vec![Norm::default(); fields.len()], region.size);
+    let [nx, ny, nz] = region.size;
     let join = |norm: Norm, &value: &f64| norm.join(Norm { squares: value * value, largest: value.abs() });
-    share_out(fields.len() * region.points(), norms.iter_mut().zip(fields), |(norm, field)| {
-        let values = &field.host()[region.start_in(shape)..];
-        let rows = (0..nz).flat_map(|k| (0..ny).map(move |j| &values[shape.index([0, j, k])..][..nx]));
+    // Each plane has a norm of its own, so that the count of threads changes no bit.
+    let mut planes = vec![Norm::default(); fields.len() * nz];
+    share_out(fields.len() * region.points(), planes.iter_mut().enumerate(), |(n, norm)| {
+        let values = &fields[n / nz].host()[region.start_in(shape)..];
         // Several running norms do not wait for each other.
         let mut lanes = [Norm::default(); 4];
-        for row in rows {
-            let (whole, rest) = row.as_chunks::<4>();
+        for j in 0..ny {
+            let (whole, rest) = values[shape.index([0, j, n % nz])..][..nx].as_chunks::<4>();
             whole.iter().for_each(|values| lanes = std::array::from_fn(|n| join(lanes[n], &values[n])));
             lanes[0] = rest.iter().fold(lanes[0], join);
         }
         *norm = lanes.into_iter().fold(Norm::default(), Norm::join);
     });
-    norms
+    planes.chunks(nz).map(|planes| planes.iter().copied().fold(Norm::default(), Norm::join)).collect()
 }

@@ -120,10 +120,7 @@ impl Store {
     /// Runs every call. On a GPU, that only starts them.
     pub fn flush(&mut self) -> Result {
         if !self.queue.is_empty() {
-            let (has_gpu, is_together) = (self.values.has_gpu(), !self.values.has_overflowed);
-            // The CPU gains nothing from a batch of stages, and could fail between two of them.
-            let may_join =
-                |call: &Call| is_together && (has_gpu || !matches!(call.operation, Operation::Stage(_)));
+            let may_join = !self.values.has_overflowed;
             self.ready.extend(batches(fuse(mem::take(&mut self.queue)), self.table.count(), may_join));
         }
         while let Some(batch) = self.ready.pop_front() {

@@ -11,6 +11,7 @@ use super::march::Sweep;
 use super::outputs::Outputs;
 use super::row::{Row, Sizes, Workspace};
 use super::stencils::{Stencils, Wanted};
+use super::team::{self, Job};
 use crate::grid::Chart;
 
 /// A field in the CPU's memory, to differentiate.
@@ -83,6 +84,8 @@ impl Differences<'_> {
             read_early: &[],
             read_late: &[],
         };
-        sweep.run(outputs, vec![], visit)
+        team::run(vec![Job { sweep, updated: outputs, written: vec![] }], |_, row, workspace, outputs| {
+            visit(row, workspace, outputs)
+        })
     }
 }

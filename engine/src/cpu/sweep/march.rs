@@ -1,30 +1,30 @@
-//! Visits every row of a block, with its neighbourhood in a tile.
+//! Visits every row of a task, with its neighbourhood in a tile.
 //!
 //! A task marches along z through a ring of planes, from w below the row to w above it, where w is the
 //! span of the stencils.
 
 use std::array;
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ops::{DerefMut, Range};
 
 use gridgraft_kernels::scheme::Discretisation;
 use gridgraft_kernels::stencil;
-use gridgraft_runtime::{Result, threads};
+use gridgraft_runtime::Result;
 use gridgraft_simd::steps::{RUN, RUNS};
 use gridgraft_simd::{Isa, dispatch};
-use parking_lot::Mutex;
 
 use super::outputs::{Outputs, Writer};
 use super::plans::{Kind, Plans, Room};
 use super::prefetch::PrefetchList;
 use super::row::{Row, Sizes, Workspace};
 use super::scratch::Scratch;
-use super::tasks::{Division, Task, cut};
+use super::tasks::Task;
 use super::tile::{BAND, LENGTH, PLANE_FIELDS, Plane, Tile};
 use crate::cpu::l2_cache_bytes;
 use crate::grid::Chart;
 
 /// The fields to sweep over, and their chart.
+#[derive(Clone, Copy)]
 pub struct Sweep<'a> {
     pub isa: Isa,
     pub discretisation: Discretisation,
@@ -40,54 +40,28 @@ pub struct Sweep<'a> {
 }
 
 impl Sweep<'_> {
-    /// Calls `visit` on every row, from several threads. It fails only before the first call.
-    ///
-    /// The visitor's outputs are `updated`, which it may read, and then `written`, which it may not.
-    pub fn run<'a>(
-        &self,
-        updated: Vec<&'a mut [f64]>,
-        written: Vec<&'a mut [f64]>,
-        visit: impl Fn(&Row, &mut Workspace, &mut Outputs) + Sync,
-    ) -> Result {
-        let points = self.chart.shape.points();
-        assert!(
-            self.fields
-                .iter()
-                .chain(self.read_early)
-                .chain(self.read_late)
-                .all(|array| array.len() == points)
-        );
-        let (shape, padding, [length, band]) = (self.chart.shape, 2 * self.span(), self.tile_size());
-        let (counts, outputs) =
-            ([updated.len(), written.len()], updated.into_iter().chain(written).collect());
-        let tasks = Division { shape, threads: threads::count(), band, padding }.tasks(outputs)?;
-        let workers = threads::count().min(tasks.len());
-        let planes = (padding + 1) * self.fields.len().div_ceil(PLANE_FIELDS);
-        let scratches = (0..workers).map(|_| Scratch::take(self.sizes, planes, self.span()));
-        let mut scratches = scratches.collect::<Result<Vec<_>>>()?;
-        let queue = Mutex::new(tasks.into_iter());
-        threads::for_each(&mut scratches, |scratch| {
-            let (mut writer, nx) = (Writer::new(counts, shape.points()), shape.extents()[0]);
-            for mut task in std::iter::from_fn(|| queue.lock().next()) {
-                for runs in cut(nx.div_ceil(RUN), nx.div_ceil(length)) {
-                    let x = RUN * runs.start..nx.min(RUN * runs.end);
-                    self.march(x, &mut task, scratch, &mut writer, &visit);
-                }
-            }
-        });
-        scratches.into_iter().for_each(Scratch::keep);
-        Ok(())
+    /// The tiles and the prefetches count on this.
+    pub fn check_lengths(&self) {
+        let mut arrays = self.fields.iter().chain(self.read_early).chain(self.read_late);
+        assert!(arrays.all(|array| array.len() == self.chart.shape.points()));
     }
 
-    fn march(
+    /// What one thread works in.
+    pub fn scratch(&self) -> Result<Scratch> {
+        let planes = (2 * self.span() + 1) * self.fields.len().div_ceil(PLANE_FIELDS);
+        Scratch::take(self.sizes, planes, self.span())
+    }
+
+    /// Calls `visit` on a task's rows in `planes`, which run on from its first, each with its band of the outputs.
+    pub fn march<'a, 'b: 'a>(
         &self,
-        x: Range<usize>,
-        task: &mut Task,
+        task: &Task,
+        planes: impl Iterator<Item = (usize, impl DerefMut<Target = &'a mut [&'b mut [f64]]>)>,
         scratch: &mut Scratch,
         writer: &mut Writer,
         visit: impl Fn(&Row, &mut Workspace, &mut Outputs),
     ) {
-        let Self { isa, discretisation, fields, signs, .. } = *self;
+        let (Self { isa, discretisation, fields, signs, .. }, x) = (*self, &task.x);
         let (shape, depth, groups) =
             (self.chart.shape, 2 * self.span() + 1, fields.len().div_ceil(PLANE_FIELDS));
         let tile = Tile { shape, discretisation, x: x.clone(), y: task.y.clone(), fields, signs };
@@ -101,10 +75,9 @@ impl Sweep<'_> {
 
         let along_x: Vec<_> =
             x.clone().step_by(RUN).map(|first| array::from_fn(|lane| self.room(0, first + lane))).collect();
-        let outputs_per_plane = task.outputs.len() / task.z.len();
-        let mut list = PrefetchList::new(outputs_per_plane + self.read_early.len() + self.read_late.len());
+        let mut list = PrefetchList::new(writer.count + self.read_early.len() + self.read_late.len());
         let (mut planned, mut latest) = (BTreeMap::new(), None);
-        for (k, bands) in task.z.clone().zip(task.outputs.chunks_mut(outputs_per_plane)) {
+        for (k, mut bands) in planes {
             fill(ring, tile.rows(k + depth - 1, &task.z), k + depth - 1);
             // Any plane will do for one that has no weight.
             let place = |tap| (k + if tile.has_weight(k + tap) { tap } else { tile.halo() }) % depth * groups;
@@ -122,7 +95,7 @@ impl Sweep<'_> {
                 let from = |first: usize| first..first + x.len();
                 let (points, in_band) = (from(shape.index(start)), from(shape.index([x.start, row, 0])));
 
-                let mut outputs = Outputs { bands, points: in_band, writer };
+                let mut outputs = Outputs { bands: &mut bands, points: in_band, writer };
                 let next =
                     if j + 1 < task.y.end { [x.start, j + 1, k] } else { [x.start, task.y.start, k + 1] };
                 self.list_lines(&mut list, &points, &outputs, shape.index(next));
@@ -161,7 +134,7 @@ impl Sweep<'_> {
     /// The most points of a tile along x and y. A smaller tile has more padding to copy, and a cut row
     /// makes the hardware fetch its other part in vain. That pays only if the ring of planes then fits
     /// the L2 cache.
-    fn tile_size(&self) -> [usize; 2] {
+    pub fn tile_size(&self) -> [usize; 2] {
         let (nx, padding) = (self.chart.shape.extents()[0], 2 * self.span());
         let fits = |&[length, band]: &[usize; 2]| {
             let row = self.fields.len() * (nx.min(length) + 2 * RUN);

@@ -15,6 +15,7 @@ mod scratch;
 mod stage;
 mod stencils;
 mod tasks;
+mod team;
 mod tile;
 
 use gridgraft_kernels::system::{Output, Step};
@@ -22,9 +23,9 @@ use gridgraft_runtime::Result;
 use gridgraft_simd::{Isa, dispatch};
 
 use self::chain::Chain;
-
 pub use self::differences::Differences;
 pub use self::stage::stage;
+use self::team::Job;
 use crate::backend::{Equations, Evaluation};
 use crate::grid::ArrayMut;
 
@@ -38,9 +39,12 @@ pub fn evaluate(isa: Isa, equations: &Equations, outputs: &[&Output], block: &mu
     }
     let slots = Vec::from_iter(outputs.iter().flat_map(|output| output.slots.iter().copied()));
     let chain = Chain::new(isa, equations, &block.inputs, &steps, &slots);
-    let results = block.results.iter_mut().map(ArrayMut::host).collect();
-    chain.sweep(&[]).run(vec![], results, |row, workspace, outputs| {
-        chain.evaluate(row, workspace);
-        dispatch!(isa, |simd| outputs.write(simd, workspace, &slots));
-    })
+    let written = block.results.iter_mut().map(ArrayMut::host).collect();
+    team::run(
+        vec![Job { sweep: chain.sweep(&[]), updated: vec![], written }],
+        |_, row, workspace, outputs| {
+            chain.evaluate(row, workspace);
+            dispatch!(isa, |simd| outputs.write(simd, workspace, &slots));
+        },
+    )
 }

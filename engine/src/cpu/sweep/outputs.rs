@@ -18,6 +18,8 @@ const MOST_CACHED_BYTES: usize = 32 << 20;
 
 /// How one thread writes a sweep's outputs. They are complete once it is dropped.
 pub struct Writer {
+    /// How many outputs there are.
+    pub count: usize,
     /// How many of the outputs, from the first on, are read as well as written.
     updated: usize,
     /// If there is one, it writes the others.
@@ -29,8 +31,9 @@ pub struct Writer {
 impl Writer {
     /// For arrays of this many points: some that are updated, and then some that are only written.
     pub fn new([updated, written]: [usize; 2], points: usize) -> Self {
-        let is_large = (updated + written) * points * size_of::<f64>() > MOST_CACHED_BYTES;
-        Self { updated, streamer: is_large.then(Streamer::default), staging: Strip::zeroed() }
+        let count = updated + written;
+        let is_large = count * points * size_of::<f64>() > MOST_CACHED_BYTES;
+        Self { count, updated, streamer: is_large.then(Streamer::default), staging: Strip::zeroed() }
     }
 
     /// How many of the outputs, from the first on, go through the cache.
@@ -73,7 +76,7 @@ impl Outputs<'_, '_> {
     /// Has `work` update output `n`, and fill the `n`th of those that are only written.
     #[inline(always)]
     pub fn with_pair<S: Simd>(&mut self, simd: S, n: usize, work: impl FnOnce([&mut [f64]; 2])) {
-        let Writer { updated, streamer, staging } = self.writer;
+        let Writer { updated, streamer, staging, .. } = self.writer;
         let (updated, written) = self.bands.split_at_mut(*updated);
         let (updated, written) = (&mut updated[n][self.points.clone()], &mut written[n][self.points.clone()]);
         let staging = &mut cast_slice_mut(staging)[..written.len()];

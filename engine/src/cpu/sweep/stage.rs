@@ -9,30 +9,31 @@ use gridgraft_simd::{Isa, dispatch};
 use super::chain::Chain;
 use super::prefetch::fetch_row;
 use super::row::Row;
-use crate::backend::{Equations, Stage, StageBlock};
+use super::team::{self, Job};
+use crate::backend::{Equations, Stage, StageBlock, Wave};
 use crate::cpu::boundary::Boundary;
 use crate::cpu::update::{Slope, take_stage};
-use crate::grid::ArrayMut;
+use crate::grid::{ArrayMut, Faces, Shape};
 
 /// See [`crate::Backend::stage`].
-pub fn stage(isa: Isa, equations: &Equations, stage: &Stage, block: &mut StageBlock) -> Result {
-    let StageBlock { inputs, start, sum, output, radiative, frozen, frozen_at_start } = block;
-    let (system, chart, count) = (equations.system, &inputs.chart, equations.system.fields.len());
-    let chain =
-        Chain::new(isa, equations, inputs, &system.steps, &Vec::from_iter((0..count).map(Slot::Rate)));
-    let start =
-        State(if *start == inputs.state { vec![] } else { start.iter().map(|array| array.host()).collect() });
-    let frozen_values = if *frozen_at_start { &start } else { &State(vec![]) };
-    let boundary = Boundary::new(chart, equations.discretisation.centring, *radiative);
-    let (radiated, waves): (Vec<_>, Vec<_>) = inputs.waves(equations, stage.speeds).into_iter().unzip();
-    let [sum, output] = [sum, output].map(|view| view.iter_mut().map(ArrayMut::host).collect());
-
-    chain.sweep(&start.0).run(sum, output, |row, workspace, outputs| {
+pub fn stage(isa: Isa, equations: &Equations, stage: &Stage, blocks: &mut [StageBlock]) -> Result {
+    let (system, count) = (equations.system, equations.system.fields.len());
+    let (blocks, outputs): (Vec<_>, Vec<_>) =
+        blocks.iter_mut().map(|block| Block::new(isa, equations, stage, block)).unzip();
+    let jobs = blocks.iter().zip(outputs).map(|(block, [updated, written])| Job {
+        sweep: block.chain.sweep(&block.start.0),
+        updated,
+        written,
+    });
+    team::run(jobs.collect(), |block, row, workspace, outputs| {
+        let Block { chain, shape, start, frozen, frozen_at_start, boundary, radiated, waves } =
+            &blocks[block];
+        let frozen_values = if *frozen_at_start { start } else { &State(vec![]) };
         let len = row.points.len();
         chain.evaluate(row, workspace);
         boundary
-            .rates(isa, &waves, row.start, len, |wave, i, rate| workspace.set_rate(radiated[wave], i, rate));
-        let frozen = frozen.stretches(chart.shape, row.start, len);
+            .rates(isa, waves, row.start, len, |wave, i, rate| workspace.set_rate(radiated[wave], i, rate));
+        let frozen = frozen.stretches(*shape, row.start, len);
         dispatch!(isa, |simd| {
             for field in 0..count {
                 let next = field + 1;
@@ -55,6 +56,52 @@ pub fn stage(isa: Isa, equations: &Equations, stage: &Stage, block: &mut StageBl
             }
         });
     })
+}
+
+/// What a stage reads of a block.
+struct Block<'a> {
+    chain: Chain<'a>,
+    shape: Shape,
+    start: State<'a>,
+    frozen: Faces,
+    frozen_at_start: bool,
+    boundary: Boundary<'a>,
+    /// The field of each wave.
+    radiated: Vec<usize>,
+    waves: Vec<Wave<'a>>,
+}
+
+impl<'a> Block<'a> {
+    /// Also gives the running sum and the output.
+    fn new(
+        isa: Isa,
+        equations: &'a Equations,
+        stage: &Stage,
+        block: &'a mut StageBlock,
+    ) -> (Self, [Vec<&'a mut [f64]>; 2]) {
+        let StageBlock {
+            ref inputs,
+            ref start,
+            ref mut sum,
+            ref mut output,
+            radiative,
+            frozen,
+            frozen_at_start,
+        } = *block;
+        let (system, chart) = (equations.system, &inputs.chart);
+        let rates = Vec::from_iter((0..system.fields.len()).map(Slot::Rate));
+        let chain = Chain::new(isa, equations, inputs, &system.steps, &rates);
+        let start = State(if *start == inputs.state {
+            vec![]
+        } else {
+            start.iter().map(|array| array.host()).collect()
+        });
+        let boundary = Boundary::new(chart, equations.discretisation.centring, radiative);
+        let (radiated, waves) = inputs.waves(equations, stage.speeds).into_iter().unzip();
+        let block =
+            Self { chain, shape: chart.shape, start, frozen, frozen_at_start, boundary, radiated, waves };
+        (block, [sum, output].map(|view| view.iter_mut().map(ArrayMut::host).collect()))
+    }
 }
 
 #[inline(always)]

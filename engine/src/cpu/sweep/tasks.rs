@@ -1,86 +1,112 @@
-//! How a block is shared out among threads.
+//! How blocks are shared out among threads.
+//!
+//! Threads are not equally fast. So a task's planes are handed out one by one, and a thread that has
+//! nothing left takes over half of those that another has not reached.
 
-use std::mem;
 use std::ops::Range;
+use std::{iter, mem};
 
 use gridgraft_runtime::{Result, memory};
+use gridgraft_simd::steps::RUN;
+use parking_lot::Mutex;
 
 use crate::grid::Shape;
 
 /// A task with fewer points costs more to hand to a thread than it saves.
-const LEAST_POINTS: usize = 512;
+pub const LEAST_POINTS: usize = 512;
 
-/// A range along z is not halved into shorter ones than this, as their padding would cost too much.
-const LEAST_LAYERS: usize = 4;
-
-/// A band of rows in a range of planes.
-pub struct Task<'a> {
+/// A box of one block's points.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Task {
+    pub block: usize,
+    /// The number of its band of rows.
+    pub band: usize,
+    pub x: Range<usize>,
     pub y: Range<usize>,
     pub z: Range<usize>,
-    /// For each plane in turn, the band of every output.
-    pub outputs: Vec<&'a mut [f64]>,
+}
+
+impl Task {
+    /// The points that [`Self::halve`] would take.
+    fn half(&self) -> usize {
+        self.x.len() * self.y.len() * (self.z.len() / 2)
+    }
+
+    /// Takes off the upper half of its planes.
+    fn halve(&mut self) -> Self {
+        let middle = self.z.end - self.z.len() / 2;
+        Self { z: middle..mem::replace(&mut self.z.end, middle), ..self.clone() }
+    }
 }
 
 /// `0..extent` in `count` nearly equal parts.
-pub fn cut(extent: usize, count: usize) -> impl Iterator<Item = Range<usize>> + Clone {
+fn cut(extent: usize, count: usize) -> impl Iterator<Item = Range<usize>> {
     (0..count).map(move |n| n * extent / count..(n + 1) * extent / count)
 }
 
-/// What decides the tasks of a sweep.
+/// A block, cut along x and y.
 #[derive(Clone, Copy)]
 pub struct Division {
-    pub shape: Shape,
-    pub threads: usize,
-    /// The most rows in a task.
-    pub band: usize,
-    /// The rows, and the planes, that a task copies beside its own.
-    pub padding: usize,
+    shape: Shape,
+    columns: usize,
+    pub bands: usize,
 }
 
 impl Division {
-    /// The tasks in the order in which to take them, each with its part of the outputs.
-    pub fn tasks<'a>(self, mut outputs: Vec<&'a mut [f64]>) -> Result<Vec<Task<'a>>> {
-        let ([nx, ny, _], (bands, z_ranges)) = (self.shape.extents(), self.cuts());
-        let mut tasks = Vec::with_capacity(bands * z_ranges.len());
-        for z in z_ranges {
-            let (first, room) = (tasks.len(), z.len() * outputs.len());
-            for y in cut(ny, bands) {
-                tasks.push(Task { y, z: z.clone(), outputs: memory::with_capacity(room)? });
-            }
-            for _ in z {
-                for task in &mut tasks[first..] {
-                    for output in &mut outputs {
-                        let (band, rest) = mem::take(output).split_at_mut(nx * task.y.len());
-                        task.outputs.push(band);
-                        *output = rest;
-                    }
-                }
-            }
-        }
-        Ok(tasks)
+    /// Into parts no larger than a tile, for threads that each have `share` points to do.
+    pub fn new(shape: Shape, [length, band]: [usize; 2], share: usize) -> Self {
+        let [nx, ny, nz] = shape.extents();
+        // A share has the least padding to copy if it is as deep as it is wide.
+        let rows = share / nx.min(length);
+        let band = band.min(rows.isqrt().max(rows.div_ceil(nz)).max(1));
+        Self { shape, columns: nx.div_ceil(length), bands: ny.div_ceil(band) }
     }
 
-    /// The number of bands, and the ranges along z, that finish soonest.
-    fn cuts(self) -> (usize, Vec<Range<usize>>) {
-        let [_, ny, nz] = self.shape.extents();
-        let workers = self.threads.min(self.shape.points().div_ceil(LEAST_POINTS));
-        let duration = |&(bands, z_ranges): &(usize, usize)| {
-            // Copying a point into a tile costs about a tenth of working on it.
-            let (y, z) = (ny.div_ceil(bands), nz.div_ceil(z_ranges));
-            (bands * z_ranges).div_ceil(workers) * (10 * y * z + (y + self.padding) * (z + self.padding))
-        };
-        let fewest = ny.div_ceil(self.band);
-        let cuts = (fewest..ny.min(fewest + workers))
-            .flat_map(|bands| (1..=nz.min(workers)).map(move |z_ranges| (bands, z_ranges)));
-        let (bands, z_ranges) = cuts.min_by_key(duration).unwrap_or((fewest, 1));
+    /// The parts of a band come far apart, since only one at a time can write to a plane.
+    pub fn tasks(self, block: usize) -> impl Iterator<Item = Task> {
+        let [nx, ny, nz] = self.shape.extents();
+        cut(nx.div_ceil(RUN), self.columns).flat_map(move |runs| {
+            let x = RUN * runs.start..nx.min(RUN * runs.end);
+            cut(ny, self.bands).enumerate().map(move |(band, y)| Task {
+                block,
+                band,
+                x: x.clone(),
+                y,
+                z: 0..nz,
+            })
+        })
+    }
 
-        // Threads are not equally fast, so the tasks get shorter towards the end.
-        let mut z_ranges = Vec::from_iter(cut(nz, z_ranges));
-        while let Some(last) = z_ranges.pop_if(|last| workers > 1 && last.len() >= 2 * LEAST_LAYERS) {
-            let middle = last.start + last.len() / 2;
-            z_ranges.extend([last.start..middle, middle..last.end]);
+    /// For each plane, and each band in it, the part of every array.
+    pub fn pieces<'a>(self, mut arrays: Vec<&'a mut [f64]>) -> Result<Vec<&'a mut [f64]>> {
+        let [nx, ny, nz] = self.shape.extents();
+        let mut pieces = memory::with_capacity(nz * self.bands * arrays.len())?;
+        for y in (0..nz).flat_map(|_| cut(ny, self.bands)) {
+            let piece = |array: &mut &'a mut [f64]| array.split_off_mut(..nx * y.len());
+            pieces.extend(arrays.iter_mut().map(|array| piece(array).expect("it has the block's shape")));
         }
-        (bands, z_ranges)
+        Ok(pieces)
+    }
+}
+
+/// What is left of each task, and how many of them have a thread.
+pub struct Board(Mutex<(Vec<Task>, usize)>);
+
+impl Board {
+    pub fn new(tasks: Vec<Task>) -> Self {
+        Self(Mutex::new((tasks, 0)))
+    }
+
+    /// A task, and those of its planes that no other thread takes over. They run on from its first.
+    pub fn claim(&self) -> Option<(Task, impl Iterator<Item = usize>)> {
+        let (tasks, started) = &mut *self.0.lock();
+        if *started == tasks.len() {
+            let largest = tasks.iter_mut().max_by_key(|task| task.half());
+            let half = largest.filter(|task| task.half() >= LEAST_POINTS)?.halve();
+            tasks.push(half);
+        }
+        let number = mem::replace(started, *started + 1);
+        Some((tasks[number].clone(), iter::from_fn(move || self.0.lock().0[number].z.next())))
     }
 }
 
@@ -89,18 +115,27 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_point_goes_to_the_one_task_that_covers_it() {
-        for (extents, threads) in [([3, 2, 2], 4), ([9, 37, 70], 1), ([9, 37, 70], 5), ([40, 64, 33], 16)] {
+    fn each_point_goes_to_one_thread_however_fast_they_are() {
+        for (extents, threads) in [([3, 2, 2], 4), ([9, 37, 70], 1), ([9, 37, 70], 5), ([140, 64, 33], 16)] {
             let shape = Shape::new(extents).unwrap();
-            let mut array = vec![0.0; shape.points()];
-            for Task { y, z, outputs } in
-                (Division { shape, threads, band: 16, padding: 6 }).tasks(vec![&mut array]).unwrap()
-            {
-                assert!(y.len() <= 16);
-                for (k, band) in z.zip(outputs) {
-                    band.iter_mut()
-                        .zip(shape.index([0, y.start, k])..)
-                        .for_each(|(v, at)| *v += at as f64 + 1.0);
+            let (division, mut array) =
+                (Division::new(shape, [64, 16], shape.points() / threads), vec![0.0; shape.points()]);
+            let mut pieces = division.pieces(vec![&mut array]).unwrap();
+            let board = Board::new(division.tasks(0).collect());
+            let mut claims = Vec::from_iter((0..threads).map(|_| board.claim()));
+            while claims.iter().any(Option::is_some) {
+                // Thread n takes n + 1 planes at each turn.
+                for thread in (0..threads).flat_map(|n| iter::repeat_n(n, n + 1)) {
+                    let Some((Task { band, x, y, z, .. }, planes)) = &mut claims[thread] else { continue };
+                    let Some(k) = planes.next() else {
+                        claims[thread] = board.claim();
+                        continue;
+                    };
+                    assert!(x.len() <= 64 && y.len() <= 16 && z.next() == Some(k));
+                    for (i, j) in y.clone().flat_map(|j| x.clone().map(move |i| (i, j))) {
+                        pieces[k * division.bands + *band][shape.index([i, j - y.start, 0])] +=
+                            shape.index([i, j, k]) as f64 + 1.0;
+                    }
                 }
             }
             assert!(array.iter().zip(1..).all(|(&value, n)| value == f64::from(n)), "{extents:?}");
@@ -108,10 +143,13 @@ mod tests {
     }
 
     #[test]
-    fn the_last_tasks_are_short_unless_one_thread_takes_all() {
-        let shape = Shape::new([128; 3]).unwrap();
-        let z_ranges = |threads| Division { shape, threads, band: 8, padding: 6 }.cuts().1;
-        assert_eq!(z_ranges(16), [0..64, 64..96, 96..112, 112..120, 120..124, 124..128]);
-        assert_eq!(z_ranges(1).len(), 1);
+    fn an_idle_thread_takes_over_half_of_what_is_left_while_that_is_worth_it() {
+        let board = Board::new(vec![Task { block: 0, band: 0, x: 0..32, y: 0..8, z: 0..10 }]);
+        let (_, mut planes) = board.claim().unwrap();
+        assert_eq!(planes.nth(2), Some(2));
+        assert_eq!(board.claim().unwrap().0.z, 7..10);
+        assert_eq!(board.claim().unwrap().0.z, 5..7);
+        assert!(board.claim().is_none());
+        assert_eq!(Vec::from_iter(planes), [3, 4]);
     }
 }
