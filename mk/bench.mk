@@ -11,8 +11,3 @@ bench: $(LIB) $(COMPARE)
 $(COMPARE): $(LIB)
 	$(CARGO) build --release --bench compare $(CARGO_FLAGS) --message-format json-render-diagnostics >$@.json
 	cp -f "$$(sed -n '/"kind":\["bench"\]/s/.*"executable":"\([^"]*\)".*/\1/p' $@.json)" $@
-
-# A stage of one, two and four blocks in one call.
-.PHONY: bench-batch
-bench-batch:
-	$(CARGO) bench --bench batch $(CARGO_FLAGS)

@@ -1,9 +1,7 @@
-//! A whole step of a mesh of two levels on the library's arrays, with the calls that a grafted AMSS-NCKU makes.
-//!
-//! The fine box takes two steps to the coarse one's, and then moves. A point is one stage of one cell.
+//! Whole steps on the library's arrays, with the calls that a grafted AMSS-NCKU makes. A point is one stage of one cell.
 
 use std::ffi::{c_int, c_void};
-use std::{array, ptr};
+use std::{array, ptr, slice};
 
 use gridgraft_kernels::bssn::fields::{CHI, GAMMA, GEOMETRY, LAPSE, METRIC, PARITY, SPEED};
 
@@ -20,27 +18,32 @@ const SUM: usize = 3;
 const REST: usize = 4 * GEOMETRY;
 const ARRAYS: usize = REST + 41;
 
-pub fn workloads() -> [Workload; 1] {
-    [Workload { name: "mesh/step".into(), cpu_sizes: SIZES, gpu_sizes: SIZES, prepare: Box::new(prepare) }]
+pub fn workloads() -> [Workload; 3] {
+    let workload =
+        |name: &str, prepare| Workload { name: name.into(), cpu_sizes: SIZES, gpu_sizes: SIZES, prepare };
+    [
+        workload("mesh/level", Box::new(|host, size| two_boxes(host, size, 3))),
+        workload("mesh/level-order6", Box::new(|host, size| two_boxes(host, size, 4))),
+        workload("mesh/step", Box::new(two_levels)),
+    ]
 }
 
-fn prepare(host: &Host, size: Size) -> Result<Work> {
-    let symbols = Symbols {
-        alloc: host.symbol("gridgraft_array_alloc")?,
-        free: host.symbol("gridgraft_array_free")?,
-        transfer: host.symbol("gridgraft_amss_transfer")?,
-        enforce: host.symbol("enforce_ga_")?,
-        rates: host.symbol("compute_rhs_bssn_")?,
-        radiate: host.symbol("sommerfeld_routbam_")?,
-        freeze: host.symbol("sommerfeld_rout_")?,
-        update: host.symbol("rungekutta4_rout_")?,
-        floor: host.symbol("lowerboundset_")?,
-    };
-    let [mut coarse, mut fine] = [0, 1].map(|level| Level::new(symbols, Block::centred(size, level), level));
-    for (values, &array) in coarse.block.ripples(GEOMETRY).zip(&coarse.arrays) {
-        // SAFETY: both have the block's size.
-        unsafe { ptr::copy_nonoverlapping(values.as_ptr(), array, values.len()) };
-    }
+/// A refined level of two boxes, as around two black holes.
+fn two_boxes(host: &Host, size: Size, ghost_width: c_int) -> Result<Work> {
+    let symbols = Symbols::of(host, ghost_width)?;
+    let mut boxes = [(); 2].map(|()| Level::new(symbols, Block::centred(size, 1), 1).with_ripples());
+    Ok(Work {
+        points: 2 * 4 * size.iter().product::<usize>(),
+        bytes: 0,
+        repeat: Box::new(move || step(&mut boxes)),
+    })
+}
+
+/// The fine box takes two steps to the coarse one's, and then moves.
+fn two_levels(host: &Host, size: Size) -> Result<Work> {
+    let symbols = Symbols::of(host, 3)?;
+    let [coarse, mut fine] = [0, 1].map(|level| Level::new(symbols, Block::centred(size, level), level));
+    let mut coarse = coarse.with_ripples();
     fine.take(&coarse, &[[[0; 3], size]]);
     let inside = [[BUFFER, BUFFER, 0], size.map(|cells| cells - BUFFER)];
     let buffer = [(0, 0), (0, 1), (1, 0), (1, 1), (2, 1)].map(|(axis, side)| {
@@ -50,9 +53,9 @@ fn prepare(host: &Host, size: Size) -> Result<Work> {
     });
     let mut shift = 2.0 * coarse.block.spacing;
     let repeat = move || {
-        coarse.step();
+        step(slice::from_mut(&mut coarse));
         for _ in 0..2 {
-            fine.step();
+            step(slice::from_mut(&mut fine));
             fine.take(&coarse, &buffer);
         }
         coarse.take(&fine, &[inside]);
@@ -63,6 +66,17 @@ fn prepare(host: &Host, size: Size) -> Result<Work> {
         (fine, shift) = (moved, -shift);
     };
     Ok(Work { points: 3 * 4 * size.iter().product::<usize>(), bytes: 0, repeat: Box::new(repeat) })
+}
+
+fn step(boxes: &mut [Level]) {
+    for (stage, (from, to)) in (0..).zip([(NOW, 1), (1, 2), (2, 1), (1, 2)]) {
+        boxes.iter().for_each(|level| level.stage(stage, level.set(from), level.set(to)));
+        boxes[0].take(&boxes[0], &[]);
+    }
+    for level in boxes {
+        let (now, later) = level.arrays.split_at_mut(2 * GEOMETRY);
+        now[..GEOMETRY].swap_with_slice(&mut later[..GEOMETRY]);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -76,6 +90,26 @@ struct Symbols {
     freeze: *const c_void,
     update: *const c_void,
     floor: *const c_void,
+}
+
+impl Symbols {
+    /// Also sets the order.
+    fn of(host: &Host, ghost_width: c_int) -> Result<Self> {
+        let configure = host.symbol("gridgraft_amss_configure")?;
+        // SAFETY: this is the signature.
+        unsafe { call!(configure(ghost_width, 0, 0) == 0) };
+        Ok(Self {
+            alloc: host.symbol("gridgraft_array_alloc")?,
+            free: host.symbol("gridgraft_array_free")?,
+            transfer: host.symbol("gridgraft_amss_transfer")?,
+            enforce: host.symbol("enforce_ga_")?,
+            rates: host.symbol("compute_rhs_bssn_")?,
+            radiate: host.symbol("sommerfeld_routbam_")?,
+            freeze: host.symbol("sommerfeld_rout_")?,
+            update: host.symbol("rungekutta4_rout_")?,
+            floor: host.symbol("lowerboundset_")?,
+        })
+    }
 }
 
 /// `gridgraft_amss_block`, `gridgraft_amss_segment` and `gridgraft_amss_field`.
@@ -115,13 +149,12 @@ impl Level {
         &self.arrays[number * GEOMETRY..][..GEOMETRY]
     }
 
-    fn step(&mut self) {
-        for (stage, (from, to)) in (0..).zip([(NOW, 1), (1, 2), (2, 1), (1, 2)]) {
-            self.stage(stage, self.set(from), self.set(to));
-            self.take(self, &[]);
+    fn with_ripples(self) -> Self {
+        for (values, &array) in self.block.ripples(GEOMETRY).zip(&self.arrays) {
+            // SAFETY: both have the block's size.
+            unsafe { ptr::copy_nonoverlapping(values.as_ptr(), array, values.len()) };
         }
-        let (now, later) = self.arrays.split_at_mut(2 * GEOMETRY);
-        now[..GEOMETRY].swap_with_slice(&mut later[..GEOMETRY]);
+        self
     }
 
     #[rustfmt::skip]

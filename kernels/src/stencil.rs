@@ -88,6 +88,11 @@ impl Stencil {
     }
 }
 
+/// The weights from distance 0 on of the centred derivative of this order and radius. With no radius there is none.
+pub fn centred(order: usize, radius: usize) -> Vec<f64> {
+    if radius == 0 { vec![0.0] } else { Stencil::centred(order, radius).weights.split_off(radius) }
+}
+
 /// The weight at `offset` of the first of `stencils` that fits, or 0 if none does.
 fn first_that_fits(stencils: &[Stencil], behind: Expr, ahead: Expr, offset: i32) -> Expr {
     stencils.iter().rev().fold(0.0.into(), |otherwise, stencil| {

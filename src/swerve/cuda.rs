@@ -2,9 +2,9 @@
 
 use std::ffi::c_int;
 
-use gridgraft_engine::cuda::{Address, Device, Kernel, Program, Scratch};
+use gridgraft_engine::cuda::{Address, Device, Kernel, OVERLAP, Program, Scratch};
 use gridgraft_kernels::shallow_water::{COMPONENTS, STAGE_WEIGHTS, functions};
-use gridgraft_runtime::Result;
+use gridgraft_runtime::{Result, ensure};
 
 use crate::swerve::{Extents, Parameters, Problem, solver};
 
@@ -49,8 +49,11 @@ struct Transpose {
 pub fn program() -> Program {
     let sizes = [("THREADS", THREADS), ("BAND_COLUMNS", BAND_COLUMNS), ("BAND_ROWS", BAND_ROWS)];
     // The compiler may fuse nothing itself, or a face's flux could depend on which band finds it.
-    let options = &["--fmad=false", "--ftz=true", "--prec-div=false", "--prec-sqrt=false"];
-    Program { options, ..Program::new(NAME, &sizes, &functions(), include_str!("loops.cu")) }
+    let options = &["--use_fast_math", "--fmad=false"];
+    Program {
+        options,
+        ..Program::new(NAME, &sizes, &functions(), &[OVERLAP, include_str!("loops.cu")].concat())
+    }
 }
 
 /// A problem and its state on a GPU.
@@ -71,6 +74,12 @@ impl Solver {
     /// Copies the problem to `device`.
     pub fn new(device: &'static Device, problem: &Problem) -> Result<Self> {
         let Problem { extents, parameters, .. } = *problem;
+        let cells = extents.cells();
+        ensure!(
+            u32::try_from(cells).is_ok(),
+            "the layers have {cells} cells, but a GPU can take at most {}",
+            u32::MAX
+        );
         let module = device.module(NAME, program)?;
         let arrays = [problem.beta, problem.q.unwrap_or_default(), problem.rho];
         let state_len = extents.cells() * COMPONENTS;
@@ -126,8 +135,8 @@ impl solver::Solver for Solver {
         let Self { extents, constants, state, spare: [first, second], .. } = *self;
         let launch = |kernel: Kernel, blocks, source, target, weight| {
             let pass = Pass { constants, start: state, source, target, weight };
-            // SAFETY: `Pass` mirrors the kernel's struct, and every address is of a whole array of ours.
-            unsafe { kernel.launch([blocks, 1, 1], [THREADS, 1, 1], &pass) }
+            // SAFETY: `Pass` mirrors the kernel's struct, every address is of a whole array of ours, and it waits.
+            unsafe { kernel.overlapping().launch([blocks, 1, 1], [THREADS, 1, 1], &pass) }
         };
         let (columns, rows) = (extents.inner_columns().len(), extents.inner_rows().len());
         let bands = columns.div_ceil(BAND_COLUMNS) * rows.div_ceil(BAND_ROWS) * extents.layers;

@@ -5,15 +5,15 @@ struct __align__(16) Cell {
 };
 
 struct Problem {
-    const float (*beta)[2]; // [y][x]
+    const float2* beta;     // [y][x]
     const float* q;         // [y][x][layer], or null when burning
     const float* rho;
     int nx, ny, layers, ghosts;
     float metric[3], spacing[2];
     float dt, alpha, mu;
 
-    __device__ size_t index(int x, int y, int layer) const { return (size_t(y) * layers + layer) * nx + x; }
-    __device__ float shift(int x, int y, int axis) const { return __ldg(&beta[size_t(y) * nx + x][axis]); }
+    // The kernels are short of instruction slots, and 64-bit indices would take a tenth of them.
+    __device__ unsigned index(unsigned x, unsigned y, unsigned layer) const { return (y * layers + layer) * nx + x; }
 };
 
 struct Pass {
@@ -32,22 +32,25 @@ struct Transpose {
 __device__ __forceinline__ size_t thread_index() { return size_t(blockIdx.x) * THREADS + threadIdx.x; }
 
 __device__ __forceinline__ Cell load(const Cell* cell) {
-    const float4 value = __ldg(reinterpret_cast<const float4*>(cell));
+    const float4 value = *reinterpret_cast<const float4*>(cell);
     return {{value.x, value.y, value.z, value.w}};
 }
 
-// Writes an inner cell, and the ghost cells that are nearest to it.
-__device__ __forceinline__ void store(const Problem& p, Cell* state, int x, int y, int layer, Cell value) {
+// Copies an inner cell to the ghost cells that are nearest to it.
+__device__ __forceinline__ void spread(const Problem& p, Cell* state, int x, int y, int layer, Cell value) {
     const int west = x == p.ghosts ? 0 : x, east = x == p.nx - p.ghosts - 1 ? p.nx - 1 : x;
     const int south = y == p.ghosts ? 0 : y, north = y == p.ny - p.ghosts - 1 ? p.ny - 1 : y;
-    if (west == east && south == north) {
-        state[p.index(x, y, layer)] = value;
-        return;
-    }
 #pragma unroll 1
     for (int j = south; j <= north; ++j)
 #pragma unroll 1
         for (int i = west; i <= east; ++i) state[p.index(i, j, layer)] = value;
+}
+
+// Writes an inner cell, and those ghost cells.
+__device__ __forceinline__ void store(const Problem& p, Cell* state, int x, int y, int layer, Cell value) {
+    const auto is_edge = [&](int at, int extent) { return at == p.ghosts || at == extent - p.ghosts - 1; };
+    state[p.index(x, y, layer)] = value;
+    if (is_edge(x, p.nx) || is_edge(y, p.ny)) spread(p, state, x, y, layer, value);
 }
 
 // One Runge-Kutta stage. A warp marches through BAND_ROWS rows of one layer, and finds each slope
@@ -64,16 +67,19 @@ extern "C" __global__ void __launch_bounds__(THREADS) transport(const Pass pass)
     const bool writes = lane >= 1 && lane <= BAND_COLUMNS && column < p.nx - p.ghosts;
 
     // The march starts a row early, for the flux into its first row.
-    const size_t row = size_t(p.layers) * p.nx;
-    size_t at = p.index(x, first - 1, layer);
-    Cell u = load(pass.source + at), next = load(pass.source + at + row), rise_y, south = {};
-    rise(load(pass.source + at - row).c, u.c, next.c, p.spacing[1], rise_y.c);
-    for (int y = first - 1; y < end; ++y, at += row) {
+    const unsigned row = p.layers * p.nx;
+    unsigned at = p.index(x, first - 1, layer), place = unsigned(first - 1) * p.nx + x;
+    float2 beta = __ldg(p.beta + place);
+    await_earlier_kernels(false);
+    Cell u = load(pass.source + at), next = load(pass.source + (at + row)), rise_y, south = {};
+    rise(load(pass.source + (at - row)).c, u.c, next.c, p.spacing[1], rise_y.c);
+#pragma unroll 3
+    for (int y = first - 1; y < end; ++y, at += row, place += p.nx) {
         // The loads stand together, so that their waits overlap.
-        const Cell beyond = load(pass.source + at + 2 * row), start = load(pass.start + at);
+        const Cell beyond = load(pass.source + (at + 2 * row)), start = load(pass.start + at);
         const Cell left = load(pass.source + at - 1), right = load(pass.source + at + 1);
-        const float beta_x[] = {p.shift(x - 1, y, 0), p.shift(x, y, 0)};
-        const float beta_y[] = {p.shift(x, y, 1), p.shift(x, y + 1, 1)};
+        const float2 next_beta = __ldg(p.beta + (place + p.nx));
+        const float beta_x[] = {__ldg(&p.beta[place - 1].x), beta.x}, beta_y[] = {beta.y, next_beta.y};
         Cell next_rise, north;
         rise(u.c, next.c, beyond.c, p.spacing[1], next_rise.c);
         flux_y(u.c, rise_y.c, next.c, next_rise.c, beta_y, p.metric, p.alpha, north.c);
@@ -87,7 +93,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) transport(const Pass pass)
                         pass.weight, result.c);
             if (writes) store(p, pass.target, x, y, layer, result);
         }
-        u = next, next = beyond, rise_y = next_rise, south = north;
+        u = next, next = beyond, rise_y = next_rise, south = north, beta = next_beta;
     }
 }
 
@@ -100,23 +106,27 @@ extern "C" __global__ void __launch_bounds__(THREADS) sources(const Pass pass) {
     if (x >= p.nx - p.ghosts) return;
     const auto cell = [&](int x, int y, int layer) { return load(pass.source + p.index(x, y, layer)); };
     const auto heat_of = [&](int layer) {
-        if (p.q) return p.q[(size_t(y) * p.nx + x) * p.layers + layer];
+        if (p.q) return p.q[(unsigned(y) * p.nx + x) * p.layers + layer];
         float rate[1];
         burning_rate(cell(x, y, layer).c[0], p.rho[layer], rate);
         return rate[0];
     };
 
+    await_earlier_kernels(false);
     const int above = max(layer - 1, 0), below = min(layer + 1, p.layers - 1);
     const Cell u = cell(x, y, layer), partner = cell(x, y, layer > 0 ? above : below);
     const float own = heat_of(layer), rho = p.rho[layer];
     const float heat[] = {above < layer ? heat_of(above) : own, own, below > layer ? heat_of(below) : own};
     const float densities[] = {rho, above < layer ? p.rho[above] / rho : 1};
     float pressure[2] = {};
-    for (int other = 0; other < p.layers; ++other) {
-        if (other == layer) continue;
+#pragma unroll 1
+    for (int n = 1; n < p.layers; ++n) {
+        const int other = n <= layer ? n - 1 : n;
+        const Cell* middle = pass.source + p.index(x, y, other);
+        const unsigned row = p.layers * p.nx;
         const float so_far[] = {pressure[0], pressure[1]};
-        add_load(so_far, cell(x - 1, y, other).c, cell(x + 1, y, other).c, cell(x, y - 1, other).c,
-                 cell(x, y + 1, other).c, p.metric, other < layer ? p.rho[other] / rho : 1, pressure);
+        add_load(so_far, load(middle - 1).c, load(middle + 1).c, load(middle - row).c, load(middle + row).c,
+                 p.metric, other < layer ? p.rho[other] / rho : 1, pressure);
     }
     Cell result;
     add_sources(u.c, partner.c, heat, pressure, densities, p.metric, p.spacing, p.dt, p.alpha, p.mu,

@@ -23,8 +23,11 @@ const SEGMENTS: usize = 62;
 /// How many points a thread copies.
 const POINTS_A_THREAD: usize = 2;
 
-/// How many points along y, and along z, a thread interpolates its column to.
-const GROUP: usize = 4;
+/// The size of an interpolation's thread blocks, and how many points along y and along z a thread takes its column to.
+type Group = [usize; 3];
+const GROUP: Group = [THREADS, 4, 4];
+/// That of a small restriction.
+const SMALL_GROUP: Group = [THREADS / 2, 2, 5];
 /// The most columns that a tile reads along x.
 const MAX_COLUMNS: usize = THREADS / 2;
 
@@ -87,7 +90,12 @@ fn program(between: Option<Discretisation>, rows: usize) -> Program {
             let weights: String = weights.iter().map(|weight| format!("{weight:e}, ")).collect();
             format!("__constant__ const double {name}[TAPS] = {{{lead}{weights}}};\n")
         };
-        constants(&[("GROUP", GROUP), ("TAPS", 2 * ghost_width), ("VERTEX", vertex)])
+        let group = |name: &str, [threads, rows, layers]: Group| {
+            format!("constexpr int {name}[] = {{{threads}, {rows}, {layers}}};\n")
+        };
+        constants(&[("TAPS", 2 * ghost_width), ("VERTEX", vertex)])
+            + &group("GROUP", GROUP)
+            + &group("SMALL_GROUP", SMALL_GROUP)
             + &table("RESTRICT", Transfer::Restrict, 0)
             + &table("PROLONG_FIRST", Transfer::Prolong, 1 - vertex as isize)
             + &table("PROLONG_SECOND", Transfer::Prolong, 2 - vertex as isize)
@@ -98,11 +106,11 @@ fn program(between: Option<Discretisation>, rows: usize) -> Program {
 }
 
 /// A restriction of fewer values than this, for each multiprocessor, leaves too few threads to hide the memory's
-/// latency. It then takes `small_restriction`, whose thread blocks and groups of rows are half as large.
+/// latency. It then takes `small_restriction`, which has more threads, with more loads in flight.
 const SMALL_RESTRICTION: usize = 6000;
 
-/// The points along x of one of a segment's tiles, and how many tiles there are, with thread blocks of this size.
-fn tiling(sampling: Sampling, segment: &Segment, threads: usize) -> (usize, usize) {
+/// The points along x of one of a segment's tiles, and how many tiles there are.
+fn tiling(sampling: Sampling, segment: &Segment, [threads, rows, layers]: Group) -> (usize, usize) {
     let Sampling::Between(transfer, discretisation) = sampling else {
         return (0, segment.points().div_ceil(THREADS * POINTS_A_THREAD));
     };
@@ -119,7 +127,7 @@ fn tiling(sampling: Sampling, segment: &Segment, threads: usize) -> (usize, usiz
             (span, span / 2 + taps, segment.from.map(|first| (first - 1 + vertex).rem_euclid(2) as usize))
         }
     };
-    let groups = (lead_y + sy).div_ceil(GROUP * threads / THREADS) * (lead_z + sz).div_ceil(GROUP);
+    let groups = (lead_y + sy).div_ceil(rows) * (lead_z + sz).div_ceil(layers);
     (span, sx.div_ceil(span) * groups.div_ceil(threads / columns))
 }
 
@@ -167,7 +175,8 @@ unsafe fn launch<const ROWS: usize>(
     };
     let values = count * segments.iter().map(Segment::points).sum::<usize>();
     let is_small = entry == c"restriction" && values < SMALL_RESTRICTION * device.multiprocessors;
-    let (entry, threads) = if is_small { (c"small_restriction", THREADS / 2) } else { (entry, THREADS) };
+    let (entry, group @ [threads, ..]) =
+        if is_small { (c"small_restriction", SMALL_GROUP) } else { (entry, GROUP) };
     let kernel = device.module(&name(between, ROWS), || program(between, ROWS))?.kernel(entry)?;
     let space = device.space();
     for first in (0..count).step_by(FIELDS) {
@@ -187,7 +196,7 @@ unsafe fn launch<const ROWS: usize>(
             let mut end = 0;
             job.segments[segments.len()..].fill(Row::zeroed());
             for (n, segment) in segments.iter().enumerate() {
-                let ((span, tiles), points) = (tiling(sampling, segment, threads), segment.points());
+                let ((span, tiles), points) = (tiling(sampling, segment, group), segment.points());
                 let piece = match (source, &target) {
                     (Side::Packed(pieces), _) => Some(pieces[chunk * ROWS + n]),
                     (_, Side::Packed(pieces)) => Some(pieces[chunk * ROWS + n].read()),
@@ -206,7 +215,7 @@ unsafe fn launch<const ROWS: usize>(
                 };
             }
             job.segment_count = segments.len() as u32;
-            // SAFETY: the caller's contract, and `address` has checked each array. Each kernel starts by waiting.
+            // SAFETY: the caller's contract, and `address` has checked each array. Each kernel waits.
             unsafe { kernel.overlapping().launch([end, fields.len(), 1], [threads, 1, 1], &job) }?;
         }
     }

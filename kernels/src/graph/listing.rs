@@ -83,19 +83,44 @@ impl Listing {
 
     /// The statements, one on each line.
     pub fn print(&self, language: Language, precision: Precision) -> String {
-        let line = |(number, statement): (usize, &Statement)| match (statement, language) {
-            (Statement::Output(store, value), _) => {
-                format!("    {};\n", store.replace("{}", &format!("t{value}")))
+        self.0
+            .iter()
+            .enumerate()
+            .map(|(number, statement)| statement.line(number, language, precision))
+            .collect()
+    }
+
+    /// The same in CUDA, as declarations and then assignments. So an output's text may end a scope, or be a label.
+    pub fn print_unscoped(&self, precision: Precision) -> [String; 2] {
+        let (mut declarations, mut assignments) = (String::new(), String::new());
+        for (number, statement) in self.0.iter().enumerate() {
+            match statement {
+                Statement::Constant(_) => declarations += &statement.line(number, Language::Cuda, precision),
+                Statement::Output(..) => assignments += &statement.line(number, Language::Cuda, precision),
+                _ => {
+                    let is_mask = matches!(statement, Statement::Binary("<", ..));
+                    let kind = if is_mask { "bool" } else { Language::Cuda.real(precision) };
+                    declarations += &format!("    {kind} t{number};\n");
+                    assignments += &format!("    t{number} = {};\n", statement.cuda(precision));
+                }
             }
-            // clippy follows each `let` to its initial value, which takes exponential time in a graph.
-            (_, Language::Rust) => format!("    let t{number}; t{number} = {};\n", statement.rust(precision)),
-            (_, Language::Cuda) => format!("    const auto t{number} = {};\n", statement.cuda(precision)),
-        };
-        self.0.iter().enumerate().map(line).collect()
+        }
+        [declarations, assignments]
     }
 }
 
 impl Statement {
+    fn line(&self, number: usize, language: Language, precision: Precision) -> String {
+        match (self, language) {
+            (Self::Output(store, value), _) => {
+                format!("    {};\n", store.replace("{}", &format!("t{value}")))
+            }
+            // clippy follows each `let` to its initial value, which takes exponential time in a graph.
+            (_, Language::Rust) => format!("    let t{number}; t{number} = {};\n", self.rust(precision)),
+            (_, Language::Cuda) => format!("    const auto t{number} = {};\n", self.cuda(precision)),
+        }
+    }
+
     fn rust(&self, precision: Precision) -> String {
         let real = Language::Rust.real(precision);
         match self {

@@ -66,7 +66,6 @@ __device__ __forceinline__ void interpolate_column(const double* field, const in
 template <class Rule, int THREADS, int ROWS, int LAYERS>
 __device__ __forceinline__ void interpolate(const Job& job) {
     __shared__ double lines[LAYERS][ROWS][THREADS];
-    await_earlier_kernels();
     const auto sign_in = [&](int axis) { return job.odd[axis] >> blockIdx.y & 1 ? -1.0 : 1.0; };
     const int found = find_segment(job, blockIdx.x);
     const Segment& segment = job.segments[found];
@@ -86,6 +85,8 @@ __device__ __forceinline__ void interpolate(const Job& job) {
         const int y = Rule::origin(segment.from[1]) + Rule::shift(group % groups_y * ROWS);
         const int z = Rule::origin(segment.from[2]) + Rule::shift(group / groups_y * LAYERS);
         double sums[LAYERS][ROWS] = {};
+        // The other threads touch global memory only after the barrier.
+        await_earlier_kernels();
         interpolate_column<Rule, ROWS, LAYERS>(job.source.fields[blockIdx.y], job.source.extent, sign_in(1), sign_in(2),
                                  stored(x, job.source.extent[0]), y, z, sums);
         const double sign = x < 0 ? sign_in(0) : 1.0;
@@ -119,16 +120,15 @@ __device__ __forceinline__ void interpolate(const Job& job) {
     }
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS, 2) restriction(const __grid_constant__ Job job) {
-    interpolate<Restriction, THREADS, GROUP, GROUP>(job);
+extern "C" __global__ void __launch_bounds__(GROUP[0], 2) restriction(const __grid_constant__ Job job) {
+    interpolate<Restriction, GROUP[0], GROUP[1], GROUP[2]>(job);
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS / 2, TAPS <= 6 ? 6 : 4)
-    small_restriction(const __grid_constant__ Job job) {
-    interpolate<Restriction, THREADS / 2, GROUP / 2, GROUP>(job);
+extern "C" __global__ void __launch_bounds__(SMALL_GROUP[0], 4) small_restriction(const __grid_constant__ Job job) {
+    interpolate<Restriction, SMALL_GROUP[0], SMALL_GROUP[1], SMALL_GROUP[2]>(job);
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS, TAPS <= 6 ? 4 : 2)
+extern "C" __global__ void __launch_bounds__(GROUP[0], TAPS <= 6 ? 4 : 2)
     prolongation(const __grid_constant__ Job job) {
-    interpolate<Prolongation, THREADS, GROUP, GROUP>(job);
+    interpolate<Prolongation, GROUP[0], GROUP[1], GROUP[2]>(job);
 }

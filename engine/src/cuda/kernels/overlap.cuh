@@ -3,9 +3,11 @@
 // A kernel that is launched with `Kernel::overlapping` calls this before it touches what others write.
 // It returns when all earlier work is done and visible. Such a kernel must not read through `__ldg` or a
 // `__restrict__` pointer: those need data that nothing writes while the kernel is alive.
-__device__ __forceinline__ void await_earlier_kernels() {
+//
+// With `invites`, the next kernel may start as soon as there is room. That can spread its thread blocks unevenly.
+__device__ __forceinline__ void await_earlier_kernels([[maybe_unused]] bool invites = true) {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
+  if (invites) asm volatile("griddepcontrol.launch_dependents;");
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }

@@ -1,9 +1,6 @@
 //! The bricks that a sweep cuts a block into, and how they fit a GPU's shared memory.
 
-use std::iter;
-
 use gridgraft_kernels::scheme::Discretisation;
-use gridgraft_kernels::stencil;
 use gridgraft_kernels::system::System;
 use gridgraft_kernels::system::print::cuda::constants;
 
@@ -29,37 +26,38 @@ pub struct Layout {
     brick: [usize; 3],
     /// The number of tiles.
     ring: usize,
-    /// The distance from one row of a tile to the next.
-    row: usize,
-    /// The doubles in all the tiles.
+    /// The distance from one plane of a tile to the next.
+    plane: usize,
+    /// The doubles in all the tiles, and the few that align them.
     tiles: usize,
+    /// Whether it needs rows of an even length, and so copies two doubles at a time.
+    has_even_rows: bool,
     /// The doubles that each thread has to itself.
     private: usize,
 }
 
 impl Layout {
-    /// The fastest layout that fits a GPU of this architecture.
+    /// The fastest layout for any block that fits a GPU of this architecture.
     pub fn new(discretisation: Discretisation, architecture: u32) -> Self {
         let choices = [
             ([16, 4, 4], 4, FULL_PRIVATE),
             ([16, 4, 4], 3, 2 * MOST_RESULTS),
             ([16, 4, 4], 2, MOST_RESULTS),
-            ([16, 4, 2], 2, MOST_RESULTS),
+            ([8, 4, 4], 2, MOST_RESULTS),
             ([8, 4, 2], 2, MOST_RESULTS),
         ];
         let fitted = |choice| Self::fitted(choice, discretisation, architecture);
         choices.into_iter().find_map(fitted).expect("the last choice fits 64 KiB at any order")
     }
 
-    /// That one, and the wide one where it fits. Each takes seconds to compile, so systems with matter go without.
-    pub fn for_stage(
-        system: &System,
-        discretisation: Discretisation,
-        architecture: u32,
-    ) -> impl Iterator<Item = Self> + Clone + use<> {
+    /// Those for rows of an even length, and then that one. Each takes seconds to compile, so systems with matter
+    /// go without the wide brick.
+    pub fn for_stage(system: &System, discretisation: Discretisation, architecture: u32) -> Vec<Self> {
         let is_small = system.sources == 0 && system.fields.len() <= MOST_RESULTS + 1;
-        let wide = Self::fitted((WIDE, 4, FULL_PRIVATE), discretisation, architecture).filter(|_| is_small);
-        iter::once(Self::new(discretisation, architecture)).chain(wide)
+        let general = Self::new(discretisation, architecture);
+        let wide = Self::fitted((WIDE, general.ring, FULL_PRIVATE), discretisation, architecture);
+        let even = [general].into_iter().chain(wide.filter(|_| is_small));
+        even.map(|layout| Self { has_even_rows: true, ..layout }).chain([general]).collect()
     }
 
     /// The layout with this brick and ring, if it leaves each thread at least so many doubles.
@@ -68,33 +66,48 @@ impl Layout {
         discretisation: Discretisation,
         architecture: u32,
     ) -> Option<Self> {
-        let [width, rows, planes] =
-            brick.map(|points| points + 2 * stencil::span(discretisation.ghost_width));
-        // A warp's reads run on from one wide row to the next. They stay in different banks if the gap between the
-        // two is a multiple of `BANKS`. A second tile fills most of that gap.
-        let (abreast, row) = if brick == WIDE {
-            (2, brick[0] + (2 * width - brick[0]).next_multiple_of(BANKS))
-        } else {
-            (1, width)
-        };
-        let tiles = ring / abreast * row * rows * planes;
-        let room = (shared_bytes(architecture) / size_of::<f64>()).checked_sub(tiles)?
-            / brick.iter().product::<usize>();
-        (room >= least).then_some(Self { brick, ring, row, tiles, private: room.min(FULL_PRIVATE) })
+        let [width, rows, planes] = brick.map(|points| points + 2 * discretisation.ghost_width);
+        // The reads of half a warp run on from a row to that in the next plane. They stay in different banks if the
+        // gap between the two is a multiple of `BANKS`.
+        let gap = width * rows - brick[0];
+        let plane = brick[0] + if brick[0].is_multiple_of(BANKS) { gap } else { gap.next_multiple_of(BANKS) };
+        let tiles = ring * plane * planes + BANKS;
+        let layout = Self { brick, ring, plane, tiles, has_even_rows: false, private: 0 };
+        let room = (shared_bytes(architecture) / size_of::<f64>()).checked_sub(tiles)? / layout.owners();
+        (room >= least).then_some(Self { private: room.min(FULL_PRIVATE), ..layout })
     }
 
-    pub fn is_wide(self) -> bool {
-        self.brick == WIDE
+    /// Whether it can work on such a block.
+    pub fn suits(self, shape: Shape) -> bool {
+        !self.has_even_rows || shape.extents()[0].is_multiple_of(2)
     }
 
-    /// The size of a thread block.
-    pub fn threads(self) -> usize {
+    /// What tells it from the others of a stage.
+    pub fn suffix(self) -> &'static str {
+        match (self.brick, self.has_even_rows) {
+            (WIDE, _) => "-wide",
+            (_, true) => "-even",
+            (_, false) => "",
+        }
+    }
+
+    fn points(self) -> usize {
         self.brick.iter().product()
+    }
+
+    /// The size of a thread block. Its warps are whole.
+    pub fn threads(self) -> usize {
+        self.points().next_multiple_of(2 * BANKS)
+    }
+
+    /// The threads with doubles of their own. Those that are left over go in twos, which leaves more L1 cache.
+    fn owners(self) -> usize {
+        self.points().midpoint(self.threads())
     }
 
     /// The shared memory of a thread block.
     pub fn shared_bytes(self) -> usize {
-        (self.tiles + self.private * self.threads()) * size_of::<f64>()
+        (self.tiles + self.private * self.owners()) * size_of::<f64>()
     }
 
     /// The number of bricks along each axis of a block.
@@ -115,7 +128,10 @@ impl Layout {
             ("BRICK_Z", self.brick[2]),
             ("THREADS", self.threads()),
             ("RING", self.ring),
-            ("ROW", self.row),
+            ("OWNERS", self.owners()),
+            ("BANKS", BANKS),
+            ("PLANE", self.plane),
+            ("HAS_EVEN_ROWS", self.has_even_rows.into()),
             ("PRIVATE", self.private),
         ])
     }

@@ -52,6 +52,8 @@ impl<'a> Batch<'a> {
         self.job.push(site::Chart::new(&inputs.chart, self.equations.discretisation.centring));
         self.job.push([x, x * y, x * y * z, thread_blocks].map(|count| count as u32));
         self.points = inputs.chart.shape.points();
+        let is_aligned = |array: &Array| array.address(self.device.space(), self.points).is_multiple_of(16);
+        assert!(inputs.state.iter().all(is_aligned), "a state comes from the pool");
         self.read(&inputs.state[..system.fields.len()]).read(&inputs.sources[..system.sources])
     }
 
@@ -100,7 +102,7 @@ pub fn stage(
         let radiated = bits(fields().map(|field| stage.speeds.get(field).is_some_and(|&speed| speed != 0.0)));
         for blocks in blocks.chunks_mut(variant.batch()) {
             let shapes = Vec::from_iter(blocks.iter().map(|block| block.inputs.chart.shape));
-            let (layout, shares) = quickest(layouts.clone(), &shapes, device.multiprocessors);
+            let (layout, shares) = quickest(&layouts, &shapes, device.multiprocessors);
             let job = &mut Parameter::new();
             let mut batch = Batch::new(device, equations, layout, job);
             batch.job.push([stage.rule.weight, stage.rule.fraction * stage.dt, stage.floor]);
@@ -118,13 +120,10 @@ pub fn stage(
     Ok(())
 }
 
-/// The first of the layouts that takes the fewest rounds of bricks, and each block's multiprocessors in it.
-fn quickest(
-    layouts: impl Iterator<Item = Layout>,
-    shapes: &[Shape],
-    multiprocessors: usize,
-) -> (Layout, Vec<usize>) {
-    let shared = layouts.map(|layout| {
+/// The first of the suitable layouts that takes the fewest rounds of bricks, and each block's multiprocessors in it.
+fn quickest(layouts: &[Layout], shapes: &[Shape], multiprocessors: usize) -> (Layout, Vec<usize>) {
+    let suited = layouts.iter().filter(|layout| shapes.iter().all(|&shape| layout.suits(shape)));
+    let shared = suited.map(|&layout| {
         (
             layout,
             share(&Vec::from_iter(shapes.iter().map(|&shape| layout.brick_count(shape))), multiprocessors),
@@ -133,7 +132,7 @@ fn quickest(
     let rounds = |(layout, shares): &(Layout, Vec<usize>)| {
         shapes.iter().zip(shares).map(|(&shape, &share)| layout.brick_count(shape).div_ceil(share)).max()
     };
-    shared.min_by_key(rounds).expect("there is always the usual layout")
+    shared.min_by_key(rounds).expect("the last layout suits any block")
 }
 
 /// Shares the multiprocessors among blocks with these numbers of bricks, so that all finish together.
@@ -184,16 +183,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_wide_brick_is_taken_only_where_it_saves_a_round() {
-        let is_wide = |architecture, extents, blocks| {
+    fn the_wide_brick_is_taken_only_where_it_saves_a_round_and_rows_are_even() {
+        let choice = |architecture, extents, blocks| {
             let discretisation = Discretisation { ghost_width: 3, centring: Centring::Cell };
             let layouts = Layout::for_stage(bssn::system(Matter::Vacuum, 0), discretisation, architecture);
-            quickest(layouts, &vec![Shape::new(extents).unwrap(); blocks], 132).0.is_wide()
+            quickest(&layouts, &vec![Shape::new(extents).unwrap(); blocks], 132).0.suffix()
         };
-        assert!(is_wide(90, [60, 60, 30], 2) && is_wide(90, [40, 64, 12], 1));
-        assert!(
-            !is_wide(90, [60, 60, 30], 1) && !is_wide(90, [96, 96, 48], 1) && !is_wide(80, [60, 60, 30], 2)
+        assert_eq!([choice(90, [60, 60, 30], 2), choice(90, [40, 64, 12], 1)], ["-wide"; 2]);
+        assert_eq!(
+            [choice(90, [60, 60, 30], 1), choice(90, [96, 96, 48], 1), choice(80, [60, 60, 30], 2)],
+            ["-even"; 3]
         );
+        assert_eq!(choice(90, [59, 60, 30], 2), "");
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gridgraft_kernels::scheme::Discretisation;
-use gridgraft_kernels::system::print::cuda::{Kernel, constants, stencils};
+use gridgraft_kernels::system::print::cuda::{Kernel, Turns, constants, stencils};
 use gridgraft_kernels::system::{Output, System};
 use gridgraft_runtime::Result;
 
@@ -51,14 +51,19 @@ impl<'a> Variant<'a> {
         (MOST_BYTES.saturating_sub(56 + 8 * parameters + 12 * fields.len()) / block).max(1)
     }
 
+    /// A kernel that outgrows the instruction cache, of 8,192 instructions on Hopper, runs at half its speed.
+    fn turns(&self) -> Turns {
+        if self.discretisation.ghost_width > 3 { Turns::Looped } else { Turns::Unrolled }
+    }
+
     fn name(&self, layout: Layout) -> String {
         let (name, verb) = match self.purpose {
             Purpose::Stage => (&self.system.name, "stage"),
             Purpose::Evaluate(output) => (&output.name, "evaluate"),
         };
         let Discretisation { ghost_width, centring } = self.discretisation;
-        let (first, wide) = (self.results.start, if layout.is_wide() { "-wide" } else { "" });
-        format!("{verb}-{name}-from{first}-w{ghost_width}-{}{wide}", centring.name())
+        let (first, suffix) = (self.results.start, layout.suffix());
+        format!("{verb}-{name}-from{first}-w{ghost_width}-{}{suffix}", centring.name())
     }
 
     fn program(&self, layout: Layout) -> Program {
@@ -78,8 +83,10 @@ impl<'a> Variant<'a> {
             &pointwise::printed(),
             &stencils(self.discretisation),
             site::SOURCE,
-            &Kernel::new(self.system, &output.steps, &output.slots[self.results.clone()]).print(),
+            &Kernel::new(self.system, &output.steps, &output.slots[self.results.clone()]).print(self.turns()),
+            include_str!("../kernels/sweep/copies.cuh"),
             include_str!("../kernels/sweep/tiles.cuh"),
+            include_str!("../kernels/sweep/stencils.cuh"),
             include_str!("../kernels/sweep/point.cuh"),
             rest,
         ];
@@ -95,7 +102,7 @@ impl<'a> Variant<'a> {
 pub fn stage_programs(system: &System, discretisation: Discretisation, architecture: u32) -> Vec<Program> {
     let layouts = Layout::for_stage(system, discretisation, architecture);
     Variant::all(system, discretisation, Purpose::Stage)
-        .flat_map(|variant| layouts.clone().map(move |layout| variant.program(layout)))
+        .flat_map(|variant| layouts.iter().map(move |&layout| variant.program(layout)))
         .collect()
 }
 

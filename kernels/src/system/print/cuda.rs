@@ -1,6 +1,6 @@
 //! The steps as CUDA, for the loops in the engine's `cuda/kernels/sweep`.
 
-use crate::graph::{Language, Listing, Split, Substitution};
+use crate::graph::{Listing, Split, Substitution};
 use crate::scheme::Discretisation;
 use crate::stencil::{self, PLAN_LENGTH, Part, TAPS};
 use crate::system::{Point, Slot, Step, System};
@@ -20,11 +20,12 @@ fn input(slot: Slot) -> String {
     }
 }
 
-/// The stencils' constants, and the function `make_plan`.
+/// The stencils' constants, the centred weights by order and radius, and the function `make_plan`.
 pub fn stencils(Discretisation { ghost_width, centring }: Discretisation) -> String {
     let mut text = constants(&[
         ("RADIUS", ghost_width - 1),
         ("SPAN", stencil::span(ghost_width)),
+        ("HALO", ghost_width),
         ("FIRST_IMAGE", centring.image(1)),
         ("TAPS", TAPS),
         ("PLAN_LENGTH", PLAN_LENGTH),
@@ -32,6 +33,10 @@ pub fn stencils(Discretisation { ghost_width, centring }: Discretisation) -> Str
     for part in Part::ALL {
         text += &constants(&[(&format!("{part:?}").to_uppercase(), part.at(0, 0))]);
     }
+    let centred =
+        [1, 2].map(|order| Vec::from_iter((0..ghost_width).map(|radius| stencil::centred(order, radius))));
+    let centred = format!("{centred:?}").replace('[', "{").replace(']', "}");
+    text += &format!("__constant__ const double CENTRED[2][RADIUS + 1][RADIUS + 1] = {centred};\n");
     text + &stencil::plan(ghost_width).cuda() + &format!("#define make_plan plan_w{ghost_width}\n")
 }
 
@@ -65,6 +70,38 @@ pub struct Kernel<'a> {
     sums: &'a [Slot],
 }
 
+/// How the turns of the fields are written out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turns {
+    /// One after another, each with its own copy of the stencils.
+    Unrolled,
+    /// As the cases of one loop. That runs a third more instructions, but takes half the room in the instruction cache.
+    Looped,
+}
+
+impl Turns {
+    fn opening(self) -> &'static str {
+        match self {
+            Self::Unrolled => "",
+            Self::Looped => {
+                "#pragma unroll 1\n    for (int turn = 0; turn < VISITS; ++turn) switch (p.visit(turn), turn) { default:\n"
+            }
+        }
+    }
+
+    fn label(self, turn: usize) -> String {
+        match self {
+            Self::Unrolled => format!("p.visit({turn});"),
+            Self::Looped if turn == 0 => String::new(),
+            Self::Looped => format!("break; case {turn}:"),
+        }
+    }
+
+    fn closing(self) -> &'static str {
+        if self == Self::Looped { "}" } else { "" }
+    }
+}
+
 type Statements = Vec<(String, Expr)>;
 
 impl<'a> Kernel<'a> {
@@ -90,25 +127,47 @@ impl<'a> Kernel<'a> {
         (0..6).any(|axes| self.reads.contains(&Slot::Second(field, axes)))
     }
 
+    /// The fields in the order of their turns. Those with second derivatives take longest. They are spread among
+    /// the others, so that the tiles are asked for at an even pace.
+    fn visits(&self) -> Vec<usize> {
+        let (fields, is_slow) = (&self.system.fields, |&field: &usize| self.has_second(field));
+        let is_visited = |&field: &usize| {
+            self.has_first(field) || is_slow(&field) || self.system.transports(field, self.results)
+        };
+        let (last, rest): (Vec<_>, Vec<_>) =
+            (0..fields.len()).filter(is_visited).partition(|&field| fields[field].in_registers);
+        let (slow, quick): (Vec<_>, Vec<_>) = rest.into_iter().partition(is_slow);
+        let slow_ones = slow.iter().enumerate().map(|(n, &field)| (n * quick.len(), field));
+        let quick_ones = quick.iter().enumerate().map(|(n, &field)| (n * slow.len(), field));
+        let mut visits = Vec::from_iter(slow_ones.chain(quick_ones));
+        visits.sort_by_key(|&(place, _)| place);
+        visits.into_iter().map(|(_, field)| field).chain(last).collect()
+    }
+
     /// The function `differentiate`, and the constants that describe it.
-    pub fn print(&self) -> String {
+    pub fn print(&self, turns: Turns) -> String {
         let System { fields, velocity, .. } = self.system;
         let (all, moves) = (0..fields.len(), |field| self.system.transports(field, self.results));
-        let is_visited = |&field: &usize| self.has_first(field) || self.has_second(field) || moves(field);
-        let mut visits = Vec::from_iter(all.clone().filter(is_visited));
-        visits.sort_by_key(|&field| (fields[field].in_registers, self.has_second(field)));
+        let visits = self.visits();
         let is_kept = |&field: &usize| self.has_first(field) && !fields[field].in_registers;
         let kept = self.sums.len() + 3 * all.clone().filter(is_kept).count();
 
         let has_transport = all.clone().any(moves);
         let advects =
             |field| has_transport && velocity.is_some_and(|first| (first..first + 3).contains(&field));
-        let turns = Listing::record(|| self.statements(&visits).0);
+        let during = Listing::record(|| self.statements(&visits, turns).0);
         let early =
-            Vec::from_iter(all.clone().filter(|&f| advects(f) || turns.reads(&input(Slot::Value(f)))));
+            Vec::from_iter(all.clone().filter(|&f| advects(f) || during.reads(&input(Slot::Value(f)))));
         let place = |field| early.binary_search(&field).map_or(-1, |n| (kept + n) as isize);
 
-        let body = Listing::record(|| <[_; 2]>::from(self.statements(&visits)).concat());
+        let body = Listing::record(|| <[_; 2]>::from(self.statements(&visits, turns)).concat());
+        let [declarations, assignments] = body.print_unscoped(Precision::F64);
+        let mask = |name: &str, has: fn(&Self, usize) -> bool| {
+            let bits: u64 =
+                (0..).zip(&visits).map(|(turn, &field)| u64::from(has(self, field)) << turn).sum();
+            format!("constexpr unsigned long long {name} = {bits};  // a bit for each turn\n")
+        };
+        let visited: String = visits.iter().map(|field| format!("{field}, ")).collect();
         let sizes = [
             ("FIELDS", fields.len()),
             ("SOURCES", self.system.sources),
@@ -122,27 +181,31 @@ impl<'a> Kernel<'a> {
         ];
         [
             &constants(&sizes),
-            &table("visited", visits.iter().map(|&field| field as isize)),
-            &table("has_second", all.clone().map(|field| self.has_second(field).into())),
+            &format!("__constant__ const int VISITED[] = {{{visited}0}};\n"),
+            &mask("HAS_FIRST", Self::has_first),
+            &mask("HAS_SECOND", Self::has_second),
             &table("has_floor", fields.iter().map(|field| field.floored.into())),
             &table("early_place", all.map(place)),
             "template <class P, class Hook, class Out>\n\
              __device__ __forceinline__ void differentiate(P &p, Hook hook, Out out) {\n",
-            &body.print(Language::Cuda, Precision::F64),
+            &declarations,
+            "    p.begin();\n",
+            turns.opening(),
+            &assignments,
             "}\n",
         ]
         .concat()
     }
 
     /// What is done during the turns of the fields, and what is done after them.
-    fn statements(&self, visits: &[usize]) -> (Statements, Statements) {
+    fn statements(&self, visits: &[usize], turns: Turns) -> (Statements, Statements) {
         let (early, late) = self.steps.split_at(self.early_steps);
         let (fields, mut point) = (&self.system.fields, Point::after(early, input));
         let mut rest = Vec::from_iter(self.sums.iter().map(|&slot| point.get(slot)));
         let mut costliest = Vec::from_iter(self.system.costliest.iter().map(|&slot| point.get(slot)));
         let (mut statements, mut started, mut kept) = (Vec::new(), vec![false; rest.len()], Vec::new());
         for (turn, &field) in visits.iter().enumerate() {
-            statements.push((format!("p.visit({turn}), hook({turn}), (void){{}}"), 0.0.into()));
+            statements.push((format!("{} hook({turn}), (void){{}}", turns.label(turn)), 0.0.into()));
             for axis in (0..3).filter(|_| self.has_first(field)) {
                 let (derivative, place) = (point.get(Slot::First(field, axis)), rest.len() + kept.len());
                 if fields[field].in_registers {
@@ -167,6 +230,7 @@ impl<'a> Kernel<'a> {
                 }
             }
         }
+        statements.push((format!("{} (void){{}}", turns.closing()), 0.0.into()));
         for (n, &slot) in self.sums.iter().enumerate() {
             let terms = if started[n] { Expr::input(format!("p.kept({n})")) } else { 0.0.into() };
             point.values.push((slot, rest[n] + terms));

@@ -34,6 +34,20 @@ class Update {
   const bool frozen;
   double start[RESULTS], sum[RESULTS];
 
+  template <bool LAST>
+  __device__ __forceinline__ void store(const Point &p) const {
+#pragma unroll
+    for (int n = 0; n < RESULTS; ++n) {
+      double stepped[3];
+      runge_kutta(stage.weight, stage.dt, start[n], sum[n], p.kept(n), stepped);
+      if (!LAST) __stcs(args.sum[n] + site.at(), stepped[0]);
+      const double result = stepped[LAST ? 2 : 1];
+      const bool too_low = has_floor(FIRST_FIELD + n) && result < stage.floor;
+      if (frozen) args.output[n][site.at()] = start[n];
+      else args.output[n][site.at()] = too_low ? stage.floor : result;
+    }
+  }
+
  public:
   __device__ __forceinline__ Update(const Stage &stage, const StageBlock &args, const Site &site)
       : stage(stage), args(args), site(site), frozen(site.on(args.frozen_faces)) {
@@ -55,15 +69,8 @@ class Update {
 #pragma unroll
       for (int n = 0; n < RESULTS; ++n) p.keep(n, unsigned(stage.radiated) >> n & 1 ? boundary[n] : p.kept(n));
     }
-#pragma unroll
-    for (int n = 0; n < RESULTS; ++n) {
-      double stepped[3];
-      runge_kutta(stage.weight, stage.dt, start[n], sum[n], p.kept(n), stepped);
-      if (!stage.last) __stcs(args.sum[n] + site.at(), stepped[0]);
-      const double result = stage.last ? stepped[2] : stepped[1];
-      const bool too_low = has_floor(FIRST_FIELD + n) && result < stage.floor;
-      args.output[n][site.at()] = frozen ? start[n] : too_low ? stage.floor : result;
-    }
+    if (stage.last) store<true>(p);
+    else store<false>(p);
   }
 };
 
@@ -85,11 +92,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) sweep(const __grid_cons
   await_earlier_kernels();
   if (blockIdx.x >= args.block.thread_blocks) return;
   p.start(blockIdx.x);
-  for (unsigned next = blockIdx.x + args.block.thread_blocks;; next += afresh().block.thread_blocks) {
+  for (unsigned next = blockIdx.x + args.block.thread_blocks;; next += args.block.thread_blocks) {
     differentiate(p, read_ahead, [&](int n, double rate) { p.keep(n, rate); });
     const StageBlock &late = afresh();
     const Site site = {late.block.chart, {int(opaque(unsigned(p.index[0]))), p.index[1], p.index[2]}};
-    const bool inside = p.inside, more = next < late.block.bricks[2];
+    const bool inside = p.inside, more = next < args.block.bricks[2];
     const Update update(batch.stage, late, site);
     if (more) {
       __syncthreads();

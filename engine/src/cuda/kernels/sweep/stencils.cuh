@@ -1,0 +1,166 @@
+// The stencils at a thread's point, on one tile after another.
+//
+// Shared memory's bandwidth and the registers are what a sweep runs out of, and each rule here saves one of them.
+
+__device__ __forceinline__ int step(int axis) { return axis == 0 ? 1 : axis == 1 ? ROW : PLANE; }
+
+// An offset in bytes needs no instruction to scale it.
+__device__ __forceinline__ const double *moved(const double *from, int bytes) {
+  return reinterpret_cast<const double *>(reinterpret_cast<const char *>(from) + bytes);
+}
+
+// Threads come in pairs along x, and in pairs along y. Their lanes differ by this.
+__device__ __forceinline__ int partner(int axis) { return axis == 0 ? 1 : 16; }
+
+// The number of this thread's pair along y, and how many of those a brick has.
+__device__ __forceinline__ unsigned pair() { return threadIdx.x / 32 * 16 + threadIdx.x % 16; }
+constexpr unsigned PAIRS = BRICK_X * BRICK_Y * BRICK_Z / 2;
+
+// This thread's place within the brick. One that is left over shadows another, in banks that its warp leaves free.
+__device__ __forceinline__ int place(int axis) {
+  const unsigned n = 2 * PAIRS == THREADS || pair() < PAIRS ? pair() : pair() - 16;
+  return axis == 0 ? n % BRICK_X : axis == 2 ? n / BRICK_X % BRICK_Z : n / (BRICK_X * BRICK_Z) * 2 + threadIdx.x / 16 % 2;
+}
+
+// The weights of a centred stencil, by distance. `ORDER` is that of the derivative.
+template <int ORDER>
+class Centred {
+  // Above the fourth order each axis has weights of its own, which are too many to hold. They are looked up.
+  static constexpr bool IS_HELD = RADIUS <= 2;
+  double held[RADIUS + 1];
+  unsigned row;  // in bytes, within `CENTRED`
+
+ public:
+  __device__ __forceinline__ void choose(const double *weights) {
+    row = 0;
+#pragma unroll
+    for (int m = 0; m <= RADIUS; ++m) held[m] = weights[m], row += m > 0 && weights[m] != 0.0 ? sizeof held : 0;
+  }
+
+  // Those of this thread's partner along an axis.
+  __device__ __forceinline__ Centred swapped(int axis) const {
+    Centred theirs = {};
+    if (!IS_HELD) theirs.row = __shfl_xor_sync(~0u, row, partner(axis));
+#pragma unroll
+    for (int m = 1; IS_HELD && m <= RADIUS; ++m) theirs.held[m] = __shfl_xor_sync(~0u, held[m], partner(axis));
+    return theirs;
+  }
+
+  // Keeps the compiler from holding what it has looked up for an earlier tile.
+  __device__ __forceinline__ void forget() {
+    if (!IS_HELD) row = opaque(row);
+  }
+
+  __device__ __forceinline__ double operator[](int m) const { return IS_HELD ? held[m] : moved(CENTRED[ORDER - 1][0], row)[m]; }
+};
+
+class Stencils {
+  const Chart &chart;
+  Centred<1> firsts[3], mixed[3], partners[3];  // the last two by the axis that they leave out
+  Centred<2> seconds[3];
+  double merged[3][2 * HALO + 1];
+  // Distances in a tile, in bytes: of the point from the corner, and of the outermost taps from the point.
+  int own, ends[3][2];
+  const double *centre;
+  double star[3][2 * HALO + 1];
+
+  // The weighted sum of what `difference` gives at each distance.
+  template <class Difference>
+  __device__ __forceinline__ static double odd(const Centred<1> &weights, Difference difference) {
+    double sum = weights[1] * difference(1);
+#pragma unroll
+    for (int m = 2; m <= RADIUS; ++m) sum = fma(weights[m], difference(m), sum);
+    return sum;
+  }
+
+  // The derivative along `a` of the one along `b`, for a spacing of 1. The two threads of a pair along `a` each
+  // read the lines on their own side, and work out that side's share for both.
+  __device__ __forceinline__ double across(int a, int b) const {
+    const Centred<1> &ours = mixed[3 - a - b], &theirs = partners[3 - a - b];
+    const int side = threadIdx.x & partner(a) ? 1 : -1;
+    const auto inner = [&](const Centred<1> &weights, int m) {
+      const double *line = centre + m * side * step(a);
+      return odd(weights, [&](int n) { return m == 0 ? star[b][HALO + n] - star[b][HALO - n] : line[n * step(b)] - line[-n * step(b)]; });
+    };
+    const double own = odd(ours, [&](int m) { return inner(ours, m); });
+    const double lent = odd(theirs, [&](int m) { return inner(theirs, m - 1); });
+    const double difference = own - __shfl_xor_sync(~0u, lent, partner(a));
+    return __longlong_as_double(__double_as_longlong(difference) ^ (side < 0 ? 1ull << 63 : 0));
+  }
+
+ public:
+  __device__ __forceinline__ explicit Stencils(const Chart &chart) : chart(chart) {}
+
+  // Chooses the weights for a point. Advection and dissipation merge into one for each tap, which all fields share.
+  __device__ __forceinline__ void choose(const Site &site, const double (&velocity)[3], double dissipation) {
+    double below[3], above[3], for_advection[3], plan[PLAN_LENGTH];
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis) {
+      below[axis] = site.index[axis] + chart.images[axis];
+      above[axis] = site.room_above(axis);
+      for_advection[axis] = site.index[axis] + chart.for_advection[axis];
+    }
+    make_plan(below, above, for_advection, plan);
+    own = opaque(unsigned(8 * (place(0) + ROW * place(1) + PLANE * place(2))));
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis) {
+      const double *weights = plan + axis * TAPS;
+      firsts[axis].choose(weights + FIRST);
+      seconds[axis].choose(weights + SECOND);
+      mixed[axis].choose(weights + MIXED);
+      // At the fourth order, all three have the same weights.
+      partners[axis] = RADIUS == 2 && axis == 2 ? partners[1] : mixed[axis].swapped(axis == 0 ? 1 : 0);
+
+      const auto advection = [&](int m) { return velocity[axis] < 0.0 ? weights[BACKWARD + SPAN + m] : weights[FORWARD + SPAN + m]; };
+      const auto tap = [&](int m) {
+        return (velocity[axis] * advection(m) + dissipation * weights[DISSIPATION + SPAN + m]) * chart.scale[axis];
+      };
+#pragma unroll
+      for (int m = -HALO; m <= HALO; ++m) merged[axis][HALO + m] = tap(m);
+      // A stencil reaches further only from beside a face. It then has no use for the tap at its other end.
+#pragma unroll
+      for (int end = 0; end < 2; ++end) {
+        const int outward = 2 * end - 1;
+        const bool is_turned = SPAN > HALO && advection(-outward * SPAN) != 0.0;
+        ends[axis][end] = (is_turned ? -SPAN : HALO) * outward * step(axis) * 8;
+        if (is_turned) merged[axis][2 * HALO * end] = tap(-outward * SPAN);
+      }
+    }
+  }
+
+  // Moves on to another tile. The derivatives below are those of its field.
+  __device__ __forceinline__ void read(const double *corner) {
+    centre = moved(corner, own);
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis) {
+      firsts[axis].forget(), seconds[axis].forget(), mixed[axis].forget(), partners[axis].forget();
+#pragma unroll
+      for (int m = -HALO; m <= HALO; ++m)
+        star[axis][HALO + m] = m == -HALO || m == HALO ? *moved(centre, ends[axis][m > 0]) : centre[m * step(axis)];
+    }
+  }
+
+  __device__ __forceinline__ double transport() const {
+    double sums[3] = {(merged[0][HALO] + merged[1][HALO] + merged[2][HALO]) * star[0][HALO], -0.0, -0.0};
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis)
+#pragma unroll
+      for (int n = 0; n <= 2 * HALO; ++n)
+        if (n != HALO) sums[axis] += merged[axis][n] * star[axis][n];
+    return sums[0] + sums[1] + sums[2];
+  }
+
+  __device__ __forceinline__ double first(int axis) const {
+    return opaque(odd(firsts[axis], [&](int m) { return star[axis][HALO + m] - star[axis][HALO - m]; }) * chart.scale[axis]);
+  }
+
+  // All threads of a warp call this together.
+  __device__ __forceinline__ double second(int a, int b) const {
+    const double scale = chart.scale[a] * chart.scale[b];
+    if (a != b) return scale * across(a, b);
+    double sum = seconds[a][0] * star[a][HALO];
+#pragma unroll
+    for (int m = 1; m <= RADIUS; ++m) sum += seconds[a][m] * (star[a][HALO + m] + star[a][HALO - m]);
+    return scale * sum;
+  }
+};
