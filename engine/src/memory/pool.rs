@@ -1,6 +1,6 @@
 //! The arrays of a back end. A time step takes and drops the same sizes again and again, and fresh
 //! memory costs page faults or a wait for the GPU. So arrays that are dropped are kept for the next taker.
-//! Once no array of some length is in use, their memory is cut up again for other lengths.
+//! A taker gets the first room that fits, in the oldest memory. That leaves the fewest gaps as boxes change their sizes.
 
 use std::borrow::Borrow;
 use std::collections::BTreeMap;
@@ -25,6 +25,8 @@ pub unsafe trait Allocation: Send + Sync {
 /// Memory that was allocated together, and is freed together.
 struct Batch {
     _memory: Box<dyn Allocation>,
+    /// Later batches have higher ones.
+    number: u64,
     doubles: usize,
 }
 
@@ -55,45 +57,47 @@ pub struct Pool(Mutex<Stock>);
 
 #[derive(Default)]
 struct Stock {
-    lengths: BTreeMap<usize, Length>,
-    /// What belongs to no length.
-    spare: Vec<Part>,
-}
-
-#[derive(Default)]
-struct Length {
-    in_use: usize,
-    /// The latest to be dropped comes last.
-    idle: Vec<Part>,
+    /// What nobody holds, by its [`Part::end`]. Neighbours are joined.
+    spare: BTreeMap<(u64, usize), Part>,
+    batches: u64,
 }
 
 impl Pool {
     /// One that holds nothing.
     pub const fn new() -> Self {
-        Self(Mutex::new(Stock { lengths: BTreeMap::new(), spare: Vec::new() }))
+        Self(Mutex::new(Stock { spare: BTreeMap::new(), batches: 0 }))
     }
 
-    /// `count` arrays of `len` doubles, with any content. New ones lie `stride` apart in what `allocate` gives.
+    /// `count` arrays of `len` doubles, with any content. Each takes up `stride`. `allocate` gives more memory.
     pub fn take<A: Allocation + 'static>(
         &'static self,
         [len, stride]: [usize; 2],
         count: usize,
-        allocate: impl Fn(usize) -> Result<A>,
+        allocate: impl FnOnce(usize) -> Result<A>,
     ) -> Result<Vec<Buffer>> {
-        assert!(len <= stride);
+        assert!(len <= stride && stride > 0);
+        let cut = |buffers: &mut Vec<Buffer>, from: &mut Part| {
+            let parts = iter::from_fn(|| from.split_off(stride)).take(count - buffers.len());
+            buffers.extend(parts.map(|part| Buffer { part: Some(part), len, pool: self }));
+        };
+        // After a failure, the lock is released before these are dropped.
+        let mut buffers = Vec::with_capacity(count);
         let mut stock = self.0.lock();
-        if stock.lengths.entry(len).or_default().idle.len() < count {
-            let mut length = stock.lengths.remove(&len).unwrap_or_default();
-            let outcome = stock.top_up(&mut length.idle, stride, count, allocate);
-            stock.lengths.insert(len, length);
-            outcome?;
+        stock.spare.retain(|_, spare| {
+            // A batch that is too small, and would be cut with much waste, is better freed.
+            let is_enough = spare.doubles / stride >= count - buffers.len();
+            if is_enough || !spare.is_whole() || spare.doubles % stride <= spare.doubles / 8 {
+                cut(&mut buffers, spare);
+            }
+            spare.doubles > 0
+        });
+        if buffers.len() < count {
+            stock.trim();
+            let memory = allocate(stride.saturating_mul(count - buffers.len()))?;
+            stock.batches += 1;
+            cut(&mut buffers, &mut Part::of(Box::new(memory), stock.batches));
         }
-        let Length { in_use, idle } = stock.lengths.entry(len).or_default();
-        *in_use += count;
-        Ok(idle
-            .drain(idle.len() - count..)
-            .map(|part| Buffer { part: Some(part), len, pool: self })
-            .collect())
+        Ok(buffers)
     }
 
     /// Frees the memory that is not in use.
@@ -103,19 +107,33 @@ impl Pool {
 }
 
 impl Part {
-    fn of(mut memory: Box<dyn Allocation>) -> Self {
+    fn of(mut memory: Box<dyn Allocation>, number: u64) -> Self {
         let mut whole = memory.array();
         let (space, doubles) = (whole.read().space(), whole.read().points());
         let start =
             NonNull::new(std::ptr::with_exposed_provenance_mut(whole.address(space, doubles) as usize));
-        let batch = Arc::new(Batch { _memory: memory, doubles });
+        let batch = Arc::new(Batch { _memory: memory, number, doubles });
         Self { space, start: start.expect("memory has an address"), doubles, batch }
+    }
+
+    fn is_whole(&self) -> bool {
+        self.doubles == self.batch.doubles
+    }
+
+    /// Its batch's number, and its first address.
+    fn beginning(&self) -> (u64, usize) {
+        (self.batch.number, self.start.addr().get())
+    }
+
+    /// The beginning of what follows it. [`Self::split_off`] leaves this as it is.
+    fn end(&self) -> (u64, usize) {
+        (self.batch.number, self.start.addr().get() + self.doubles * size_of::<f64>())
     }
 
     /// Takes off its first `doubles`, if it has so many.
     fn split_off(&mut self, doubles: usize) -> Option<Self> {
-        let first = Self { doubles, batch: self.batch.clone(), ..*self };
         self.doubles = self.doubles.checked_sub(doubles)?;
+        let first = Self { doubles, batch: self.batch.clone(), ..*self };
         self.start =
             NonNull::new(self.start.as_ptr().wrapping_add(doubles)).expect("it does not wrap around");
         Some(first)
@@ -123,61 +141,20 @@ impl Part {
 }
 
 impl Stock {
-    /// Adds to `parts` until there are `count`.
-    fn top_up<A: Allocation + 'static>(
-        &mut self,
-        parts: &mut Vec<Part>,
-        stride: usize,
-        count: usize,
-        allocate: impl Fn(usize) -> Result<A>,
-    ) -> Result {
-        let cut = |parts: &mut Vec<Part>, from: &mut Part| {
-            parts.extend(iter::from_fn(|| from.split_off(stride)).take(count - parts.len()));
-        };
-        self.gather(|length| length.in_use == 0);
-        // A batch that would be cut with much waste is better freed.
-        let is_fit = |spare: &&mut Part| {
-            spare.doubles < spare.batch.doubles || spare.doubles % stride.max(1) <= spare.doubles / 8
-        };
-        self.spare.iter_mut().filter(is_fit).for_each(|spare| cut(parts, spare));
-        if parts.len() < count {
-            self.free_whole_batches();
-            let doubles = stride.saturating_mul(count - parts.len());
-            let memory = allocate(doubles).or_else(|_| {
-                self.trim();
-                allocate(doubles)
-            })?;
-            cut(parts, &mut Part::of(Box::new(memory)));
+    fn put_back(&mut self, mut part: Part) {
+        if let Some(before) = self.spare.remove(&part.beginning()) {
+            (part.start, part.doubles) = (before.start, before.doubles + part.doubles);
         }
-        Ok(())
-    }
-
-    /// Makes the idle arrays of some lengths spare. Neighbours are joined, and the smallest parts come first.
-    fn gather(&mut self, is_wanted: impl Fn(&Length) -> bool) {
-        self.lengths.retain(|_, length| {
-            if is_wanted(length) {
-                self.spare.append(&mut length.idle);
+        match self.spare.range_mut(part.end()..).next() {
+            Some((_, after)) if after.beginning() == part.end() => {
+                (after.start, after.doubles) = (part.start, part.doubles + after.doubles);
             }
-            length.in_use > 0
-        });
-        self.spare.retain(|part| part.doubles > 0);
-        self.spare.sort_unstable_by_key(|part| part.start);
-        self.spare.dedup_by(|next, part| {
-            let is_neighbour = Arc::ptr_eq(&part.batch, &next.batch)
-                && part.start.as_ptr().wrapping_add(part.doubles) == next.start.as_ptr();
-            part.doubles += if is_neighbour { next.doubles } else { 0 };
-            is_neighbour
-        });
-        self.spare.sort_by_key(|part| part.doubles);
-    }
-
-    fn free_whole_batches(&mut self) {
-        self.spare.retain(|part| part.doubles < part.batch.doubles);
+            _ => _ = self.spare.insert(part.end(), part),
+        }
     }
 
     fn trim(&mut self) {
-        self.gather(|_| true);
-        self.free_whole_batches();
+        self.spare.retain(|_, part| !part.is_whole());
     }
 }
 
@@ -201,10 +178,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        let mut stock = self.pool.0.lock();
-        let length = stock.lengths.entry(self.len).or_default();
-        length.in_use -= 1;
-        length.idle.extend(self.part.take());
+        self.pool.0.lock().put_back(self.part.take().expect("the part is there until the drop"));
     }
 }
 
@@ -253,6 +227,26 @@ mod tests {
         POOL.trim();
         drop(take(1));
         assert_eq!(fresh.get(), 16);
+    }
+
+    #[test]
+    fn idle_arrays_serve_another_length_while_some_of_theirs_are_in_use() {
+        static POOL: Pool = Pool::new();
+        let mut short = POOL.take([8, 8], 7, HostBuffer::new).unwrap();
+        short.truncate(1);
+        short[0].array_mut().host().fill(1.0);
+        let mut long = POOL.take([24, 24], 2, |_| Err::<HostBuffer, _>(error!("full"))).unwrap();
+        view_mut(&mut long).iter_mut().for_each(|array| array.host().fill(2.0));
+        assert_eq!(short[0].array().host(), [1.0; 8]);
+    }
+
+    #[test]
+    fn two_lengths_that_take_turns_share_one_batch() {
+        static POOL: Pool = Pool::new();
+        drop(POOL.take([15, 15], 1, HostBuffer::new));
+        for len in [8, 15, 8, 15] {
+            assert!(POOL.take([len, len], 1, |_| Err::<HostBuffer, _>(error!("full"))).is_ok());
+        }
     }
 
     #[test]

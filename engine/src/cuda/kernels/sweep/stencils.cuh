@@ -84,8 +84,9 @@ class Stencils {
     };
     const double own = odd(ours, [&](int m) { return inner(ours, m); });
     const double lent = odd(theirs, [&](int m) { return inner(theirs, m - 1); });
-    const double difference = own - __shfl_xor_sync(~0u, lent, partner(a));
-    return __longlong_as_double(__double_as_longlong(difference) ^ (side < 0 ? 1ull << 63 : 0));
+    // Both threads would add the same two terms, so a point's bits do not depend on which of the two has it.
+    const auto with_sign = [&](double value) { return __longlong_as_double(__double_as_longlong(value) ^ (side < 0 ? 1ull << 63 : 0)); };
+    return with_sign(own) + __shfl_xor_sync(~0u, with_sign(lent), partner(a));
   }
 
  public:
