@@ -23,11 +23,6 @@ pub fn share_out<T: Send>(cost: usize, tasks: impl Iterator<Item = T> + Send, wo
     if cost < WORTH_THREADS { tasks.for_each(work) } else { threads::for_each(tasks, work) }
 }
 
-/// Into how many slabs to cut each of some fields, so that every thread has several.
-fn slabs(fields: usize) -> usize {
-    (4 * (threads::count() - 1)).div_ceil(fields).max(1)
-}
-
 /// A transfer, but for its target.
 pub struct Job<'a> {
     pub isa: Isa,
@@ -45,25 +40,15 @@ impl Job<'_> {
         match target {
             Side::Block(shape, fields) => {
                 let cost = weight * fields.len() * self.segments.iter().map(Segment::points).sum::<usize>();
-                let ([_, _, layers], plane) = (shape.extents(), shape.strides()[2]);
-                let slabs = if cost < WORTH_THREADS { 1 } else { slabs(fields.len()) };
-                let depth = layers.div_ceil(slabs);
-                let slabs = fields.iter_mut().enumerate().flat_map(|(field, array)| {
-                    (0_usize..)
-                        .step_by(depth)
-                        .zip(array.host().chunks_mut(depth * plane))
-                        .map(move |slab| (field, slab))
-                });
-                share_out(cost, slabs, |(field, (bottom, slab))| {
-                    for (n, &Segment { to: [i, j, k], size, .. }) in self.segments.iter().enumerate() {
-                        let layers =
-                            bottom.saturating_sub(k)..size[2].min((bottom + depth).saturating_sub(k));
-                        if !layers.is_empty() {
-                            let start = shape.index([i, j, k + layers.start - bottom]);
-                            self.fill_box(n, field, layers, &mut slab[start..], shape);
-                        }
+                if cost >= WORTH_THREADS {
+                    return self.fill_in_slabs(shape, fields);
+                }
+                for (field, array) in fields.iter_mut().enumerate() {
+                    for (n, segment) in self.segments.iter().enumerate() {
+                        let target = &mut array.host()[shape.index(segment.to)..];
+                        self.fill_box(n, field, 0..segment.size[2], target, shape);
                     }
-                });
+                }
             }
             Side::Packed(pieces) => {
                 let cost = weight * pieces.iter().map(|piece| piece.read().points()).sum::<usize>();
@@ -80,6 +65,26 @@ impl Job<'_> {
                 });
             }
         }
+    }
+
+    /// Cuts the fields along z, so that every thread has several tasks.
+    #[inline(never)]
+    fn fill_in_slabs(&self, shape: Shape, fields: &mut [ArrayMut]) {
+        let slabs = (4 * (threads::count() - 1)).div_ceil(fields.len()).max(1);
+        let depth = shape.extents()[2].div_ceil(slabs);
+        let slabs = fields.iter_mut().enumerate().flat_map(|(field, array)| {
+            let slabs = array.host().chunks_mut(depth * shape.strides()[2]).enumerate();
+            slabs.map(move |(number, slab)| (field, number * depth, slab))
+        });
+        threads::for_each(slabs, |(field, bottom, slab)| {
+            for (n, &Segment { to: [i, j, k], size, .. }) in self.segments.iter().enumerate() {
+                let layers = bottom.saturating_sub(k)..size[2].min((bottom + depth).saturating_sub(k));
+                if !layers.is_empty() {
+                    let start = shape.index([i, j, k + layers.start - bottom]);
+                    self.fill_box(n, field, layers, &mut slab[start..], shape);
+                }
+            }
+        });
     }
 
     /// Fills some layers of one field of segment `n`. `target` starts at their first point, in a block of this shape.

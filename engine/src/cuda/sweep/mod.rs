@@ -50,7 +50,7 @@ impl<'a> Batch<'a> {
     fn block(&mut self, inputs: &Inputs, thread_blocks: usize) -> &mut Self {
         let (system, [x, y, z]) = (self.equations.system, self.layout.bricks(inputs.chart.shape));
         self.job.push(site::Chart::new(&inputs.chart, self.equations.discretisation.centring));
-        self.job.push([x, x * y, x * y * z, thread_blocks].map(|count| count as u32));
+        self.job.push([x, y, x * y * z, thread_blocks].map(|count| count as u32));
         self.points = inputs.chart.shape.points();
         let is_aligned = |array: &Array| array.address(self.device.space(), self.points).is_multiple_of(16);
         assert!(inputs.state.iter().all(is_aligned), "a state comes from the pool");

@@ -53,8 +53,9 @@ class Point : public Site {
 
   // Moves to this thread's point of a brick, and starts to fetch the brick.
   __device__ __forceinline__ void start(unsigned brick) {
-    const unsigned in_layer = brick % block.bricks[1];
-    const unsigned number[3] = {in_layer % block.bricks[0], in_layer / block.bricks[0], brick / block.bricks[1]};
+    // Bricks on a low face are slower. Each row starts one further on, so that they do not all fall to the same thread blocks.
+    const unsigned row = brick / block.bricks[0];
+    const unsigned number[3] = {(brick + row) % block.bricks[0], row % block.bricks[1], row / block.bricks[1]};
     int corner[3];
     inside = 2 * PAIRS == THREADS || pair() < PAIRS;
 #pragma unroll

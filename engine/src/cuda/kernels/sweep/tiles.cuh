@@ -13,7 +13,7 @@ struct Equations {
 
 struct Block {
   Chart chart;
-  unsigned bricks[3];      // how many there are in a row, in a layer and in all
+  unsigned bricks[3];      // how many there are along x, along y and in all
   unsigned thread_blocks;  // how many work on them
   const double *arrays[FIELDS + SOURCES];
 };
