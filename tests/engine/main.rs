@@ -1,5 +1,6 @@
 //! The engine alone, on both back ends: a system that it has never seen, and each of its operations.
 
+mod bricks;
 #[path = "../common/child.rs"]
 mod child;
 mod operations;

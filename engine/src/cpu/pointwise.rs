@@ -10,6 +10,7 @@ use gridgraft_simd::{F64, Isa, Simd, dispatch, prefetch};
 
 use super::update::{Slope, take_stage};
 use crate::grid::Array;
+use crate::memory::CACHE_LINE;
 
 /// The doubles, over all of its arrays, that make a task worth handing to another thread.
 const TASK_VALUES: usize = 1 << 18;
@@ -93,7 +94,14 @@ fn tensor<S: Simd>(simd: S, components: &[[f64; BATCH]], at: usize) -> [F64<S>; 
 
 /// Sets `target` to the sum of `sources`, each times its weight.
 pub fn weighted_sum<const N: usize>(isa: Isa, target: &mut [f64], weights: [f64; N], sources: [&[f64]; N]) {
-    in_pieces([target], |start, [target]| dispatch!(isa, |_simd| sum_piece(target, weights, sources, start)));
+    in_pieces([target], |start, [target]| {
+        // After the head, no store straddles two cache lines.
+        let (head, rest) = target.split_at_mut(target.as_ptr().align_offset(CACHE_LINE).min(target.len()));
+        dispatch!(isa, |_simd| {
+            sum_piece(head, weights, sources, start);
+            sum_piece(rest, weights, sources, start + head.len());
+        })
+    });
 }
 
 #[inline(always)]
