@@ -113,12 +113,17 @@ fn show_launcher() {
 #[cfg(feature = "bssn")]
 fn show_gain(settings: &Settings) {
     use gridgraft::amss::gain::{self, Arrays};
-    if settings.backend == BackendChoice::Auto
-        && let Err(reason) = gain::check(Arrays::Ours).and_then(|()| gain::check(Arrays::Hosts))
-    {
-        let advice =
-            "nothing; or compare a short run with GRIDGRAFT_BACKEND=cuda, which overrides this estimate";
-        advise("speed", format_args!("the right-hand side stays on the CPU: {reason}"), advice);
+    let advice = "nothing; or compare a short run with GRIDGRAFT_BACKEND=cuda, which overrides this estimate";
+    for (arrays, host) in [(Arrays::Ours, "grafted"), (Arrays::Hosts, "relinked")] {
+        if settings.backend == BackendChoice::Auto
+            && let Err(reason) = gain::check(arrays)
+        {
+            advise(
+                "speed",
+                format_args!("in a {host} host, the right-hand side stays on the CPU: {reason}"),
+                advice,
+            );
+        }
     }
 }
 
