@@ -32,11 +32,14 @@ fn copy_rows<const FETCH: bool>(
     // Short rows are copied in pieces of a fixed width, with no call.
     dispatch!(isa, |_simd| match count[0] {
         0 => {}
-        1..=2 => each_row::<FETCH>(count, source, target, copy_ends::<1>),
-        3..=4 => each_row::<FETCH>(count, source, target, copy_ends::<2>),
-        5..=8 => each_row::<FETCH>(count, source, target, copy_ends::<4>),
-        9..=16 => each_row::<false>(count, source, target, copy_ends::<8>),
-        17..=32 => each_row::<false>(count, source, target, copy_ends::<16>),
+        1..=2 => each_row::<FETCH>(count, source, target, copy_ends::<1, 1>),
+        3..=4 => each_row::<FETCH>(count, source, target, copy_ends::<2, 2>),
+        5..=8 => each_row::<FETCH>(count, source, target, copy_ends::<4, 4>),
+        9..=12 => each_row::<false>(count, source, target, copy_ends::<8, 4>),
+        13..=16 => each_row::<false>(count, source, target, copy_ends::<8, 8>),
+        17..=20 => each_row::<false>(count, source, target, copy_ends::<16, 4>),
+        21..=24 => each_row::<false>(count, source, target, copy_ends::<16, 8>),
+        25..=32 => each_row::<false>(count, source, target, copy_ends::<16, 16>),
         33..=4096 => each_row::<false>(count, source, target, copy_in_runs),
         _ => each_row::<false>(count, source, target, <[f64]>::copy_from_slice),
     })
@@ -63,12 +66,12 @@ fn each_row<const FETCH: bool>(
     }
 }
 
-/// Copies a row of `N` to `2 * N` values, as two pieces that may overlap.
+/// Copies a row of `HEAD` to `HEAD + TAIL` values, as two pieces that may overlap.
 #[inline(always)]
-fn copy_ends<const N: usize>(target: &mut [f64], source: &[f64]) {
-    let last = source.len() - N;
-    target[..N].copy_from_slice(&source[..N]);
-    target[last..][..N].copy_from_slice(&source[last..][..N]);
+fn copy_ends<const HEAD: usize, const TAIL: usize>(target: &mut [f64], source: &[f64]) {
+    let last = source.len() - TAIL;
+    target[..HEAD].copy_from_slice(&source[..HEAD]);
+    target[last..][..TAIL].copy_from_slice(&source[last..][..TAIL]);
 }
 
 /// Copies a row of at least [`RUN`] values. The first and the last run overlap the others, so that
