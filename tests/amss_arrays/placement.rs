@@ -195,8 +195,8 @@ fn the_leftovers_of_a_step_take_no_memory_until_they_are_read() {
                     large.pre[3].add(999, 0.01);
                 }
             }
-            // The first norm keeps the two blocks' stages out of one batch, so that the host turns to another step.
-            norm(&small);
+            // This keeps the two blocks' stages out of one batch, so that the small one's come after a finished step.
+            norm(&large);
             small.step();
             norm(&small);
             if round == 2 {
