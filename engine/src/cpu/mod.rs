@@ -123,7 +123,7 @@ impl Backend for Cpu {
     }
 
     fn enforce(&'static self, blocks: &mut [[ArrayMut; 12]]) -> Result {
-        pointwise::enforce(isa()?, blocks.iter_mut().map(|fields| fields.each_mut().map(ArrayMut::host)));
+        pointwise::enforce(isa()?, blocks);
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use gridgraft_simd::steps::{RUN, Run};
 use gridgraft_simd::{F64, Isa, Simd, dispatch, prefetch};
 
 use super::update::{Slope, take_stage};
-use crate::grid::Array;
+use crate::grid::{Array, ArrayMut};
 use crate::memory::CACHE_LINE;
 
 /// The doubles, over all of its arrays, that make a task worth handing to another thread.
@@ -44,9 +44,12 @@ fn in_pieces<const N: usize>(arrays: [&mut [f64]; N], work: impl Fn(usize, [&mut
 /// Gives the metric a unit determinant, and takes the trace out of A.
 ///
 /// A block holds the six components of the metric, less the flat one, and then the six of A.
-pub fn enforce<'a>(isa: Isa, blocks: impl Iterator<Item = [&'a mut [f64]; 12]> + Send) {
-    let pieces = blocks.flat_map(|fields| pieces(fields, ENFORCED_POINTS));
-    threads::for_each(pieces, |(_, fields)| dispatch!(isa, |simd| enforce_piece(simd, fields)));
+pub fn enforce(isa: Isa, blocks: &mut [[ArrayMut; 12]]) {
+    let values: usize = blocks.iter().flatten().map(|field| field.read().points()).sum();
+    let pieces =
+        blocks.iter_mut().flat_map(|fields| pieces(fields.each_mut().map(ArrayMut::host), ENFORCED_POINTS));
+    let work = |(_, fields)| dispatch!(isa, |simd| enforce_piece(simd, fields));
+    if values <= TASK_VALUES { pieces.for_each(work) } else { threads::for_each(pieces, work) }
 }
 
 /// Works on copies, since a host's twelve arrays tend to share the cache's sets and evict each other.
@@ -162,7 +165,7 @@ mod tests {
         let enforced = |isa| {
             let field = |n| Vec::from_iter((0..301).map(|at| 0.1 * f64::from(12 * at + n).sin()));
             let mut fields = std::array::from_fn(|n| field(n as i32));
-            enforce(isa, [fields.each_mut().map(Vec::as_mut_slice)].into_iter());
+            enforce(isa, &mut [fields.each_mut().map(|field: &mut Vec<f64>| field.as_mut_slice().into())]);
             fields
         };
         assert!(Isa::available().into_iter().all(|isa| enforced(isa) == enforced(Isa::Portable)));
