@@ -3,16 +3,15 @@
 use std::array;
 
 use gridgraft_engine::Backend;
-use gridgraft_engine::backend::{Equations, Inputs, Stage, StageBlock};
+use gridgraft_engine::backend::{Equations, Stage};
 use gridgraft_engine::cpu::CPU;
-use gridgraft_engine::grid::{Chart, Faces, Shape};
-use gridgraft_engine::memory::{view, view_mut};
+use gridgraft_engine::grid::{Chart, Shape};
 use gridgraft_kernels::pointwise::STAGES;
 use gridgraft_kernels::scheme::{Centring, Discretisation};
 use gridgraft_kernels::system::{Field, Point, Slot, Step, System};
 use gridgraft_kernels::tensor::sum;
 
-use super::{download, on_each_back_end, upload};
+use super::{download, on_each_back_end, take_stage, upload};
 
 /// The fields advect each other. Each derivative of the first has a weight of its own.
 fn mixture(p: &mut Point) {
@@ -36,17 +35,8 @@ fn rates(backend: &'static dyn Backend, equations: &Equations, charts: &[Chart])
         upload(backend, &[0, 1, 2].map(field))
     };
     let [states, mut sums, mut outputs] = array::from_fn(|_| Vec::from_iter(charts.iter().map(noise)));
-    let blocks = sums.iter_mut().zip(&mut outputs).enumerate().map(|(n, (sum, output))| StageBlock {
-        inputs: Inputs { chart: charts[n], state: view(&states[n]), sources: vec![] },
-        start: view(&states[n]),
-        sum: view_mut(sum),
-        output: view_mut(output),
-        radiative: Faces::default(),
-        frozen: Faces::default(),
-        frozen_at_start: false,
-    });
     let stage = Stage { rule: STAGES[0], dt: 1.0, floor: 0.0, speeds: &[] };
-    backend.stage(equations, &stage, &mut Vec::from_iter(blocks)).unwrap();
+    take_stage(backend, equations, &stage, charts, [&states, &states], [&mut sums, &mut outputs]);
     sums.iter().flat_map(|sum| download(backend, sum)).collect()
 }
 

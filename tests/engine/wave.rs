@@ -3,15 +3,15 @@
 use std::array;
 
 use gridgraft_engine::Backend;
-use gridgraft_engine::backend::{Equations, Evaluation, Inputs, Stage, StageBlock};
-use gridgraft_engine::grid::{Chart, Faces, Shape};
+use gridgraft_engine::backend::{Equations, Evaluation, Inputs, Stage};
+use gridgraft_engine::grid::{Chart, Shape};
 use gridgraft_engine::memory::{view, view_mut};
 use gridgraft_kernels::pointwise::STAGES;
 use gridgraft_kernels::scheme::{Centring, Discretisation};
 use gridgraft_kernels::system::{Field, Output, Point, Slot, Step, System};
 use gridgraft_kernels::tensor::sum;
 
-use crate::{download, on_each_back_end, upload};
+use crate::{download, on_each_back_end, take_stage, upload};
 
 const SPEED: f64 = 0.8;
 const WAVE_VECTOR: [f64; 3] = [1.0, 2.0, 1.5];
@@ -67,18 +67,8 @@ fn evolve(
         let mut latest = None;
         for rule in STAGES {
             let (inputs, mut outputs) = (latest.as_ref().unwrap_or(&start), initial());
-            let blocks = sums.iter_mut().zip(&mut outputs).enumerate().map(|(n, (sum, output))| StageBlock {
-                inputs: Inputs { chart: charts[n], state: view(&inputs[n]), sources: vec![] },
-                start: view(&start[n]),
-                sum: view_mut(sum),
-                output: view_mut(output),
-                radiative: Faces::default(),
-                frozen: Faces::default(),
-                frozen_at_start: false,
-            });
-            backend
-                .stage(equations, &Stage { rule, dt, floor: 0.0, speeds: &[] }, &mut Vec::from_iter(blocks))
-                .unwrap();
+            let stage = Stage { rule, dt, floor: 0.0, speeds: &[] };
+            take_stage(backend, equations, &stage, charts, [inputs, &start], [&mut sums, &mut outputs]);
             latest = Some(outputs);
         }
         start = latest.unwrap();
