@@ -106,6 +106,12 @@ impl<'a> ArrayMut<'a> {
     /// The doubles, which must be in the CPU's memory.
     #[inline]
     pub fn host(&mut self) -> &mut [f64] {
+        self.reborrow().into_host()
+    }
+
+    /// The same, for as long as they are lent.
+    #[inline]
+    pub fn into_host(self) -> &'a mut [f64] {
         assert!(self.0.space == Space::Host, "the array is on a GPU");
         // SAFETY: the contract of `new`.
         unsafe { slice::from_raw_parts_mut(self.0.start.as_ptr(), self.0.len) }

@@ -2,10 +2,15 @@
 
 use std::ops::Range;
 
-use gridgraft_engine::memory::HostBuffer;
+use bytemuck::{cast_slice, cast_slice_mut};
+use gridgraft_engine::Backend;
+use gridgraft_engine::cpu::CPU;
+use gridgraft_engine::memory::Buffer;
 use gridgraft_kernels::shallow_water::COMPONENTS;
 use gridgraft_runtime::{Result, threads};
 use gridgraft_simd::{F32, Simd};
+
+use crate::swerve::Extents;
 
 /// The lanes of the widest vector. A line has this much room after its last cell.
 const PADDING: usize = 16;
@@ -17,9 +22,16 @@ const TASK_ROWS: usize = 16;
 /// A vector of neighbouring cells in one layer.
 pub type Cells<S> = [F32<S>; COMPONENTS];
 
+/// The values to skip from `address` on, so that each line's first inner cell starts a cache line.
+pub fn lead(address: usize, ghosts: usize) -> usize {
+    (address / size_of::<f32>() + ghosts).wrapping_neg() % PADDING
+}
+
 /// An array stored as `[y][line][x]`, which the host has as `[y][x][line]`.
 pub struct Lines {
-    values: HostBuffer<f32>,
+    memory: Buffer,
+    /// Where in that the values start.
+    lead: usize,
     nx: usize,
     lines: usize,
     /// The distance from one line to the next.
@@ -27,15 +39,17 @@ pub struct Lines {
 }
 
 impl Lines {
-    /// An array of zeros.
-    pub fn new(nx: usize, ny: usize, lines: usize) -> Result<Self> {
-        let pitch = (nx + PADDING).next_multiple_of(PADDING);
-        Ok(Self { values: HostBuffer::new(ny * lines * pitch)?, nx, lines, pitch })
+    /// An array of zeros over a grid's cells.
+    pub fn new(Extents { nx, ny, ghosts, .. }: Extents, lines: usize) -> Result<Self> {
+        let (pitch, lead) = ((nx + PADDING).next_multiple_of(PADDING), lead(0, ghosts));
+        let mut memory = CPU.allocate((lead + ny * lines * pitch).div_ceil(2), 1)?.remove(0);
+        memory.array_mut().host().fill(0.0);
+        Ok(Self { memory, lead, nx, lines, pitch })
     }
 
     /// A copy of one of the host's arrays.
-    pub fn from_host(host: &[f32], nx: usize, lines: usize) -> Result<Self> {
-        let mut copy = Self::new(nx, host.len() / (nx * lines), lines)?;
+    pub fn from_host(host: &[f32], extents: Extents, lines: usize) -> Result<Self> {
+        let mut copy = Self::new(extents, lines)?;
         copy.write(0, host);
         Ok(copy)
     }
@@ -43,13 +57,17 @@ impl Lines {
     /// Everything from the start of a line on.
     #[inline(always)]
     pub fn line(&self, y: usize, line: usize) -> &[f32] {
-        &self.values[(y * self.lines + line) * self.pitch..]
+        &cast_slice(self.memory.array().host())[self.lead + (y * self.lines + line) * self.pitch..]
     }
 
     /// The lines of one layer in one row of a state.
     #[inline(always)]
     pub fn layer(&self, y: usize, layer: usize) -> Layer<&[f32]> {
         Layer(&self.line(y, layer * COMPONENTS)[..COMPONENTS * self.pitch])
+    }
+
+    fn values_mut(&mut self) -> &mut [f32] {
+        &mut cast_slice_mut(self.memory.array_mut().into_host())[self.lead..]
     }
 
     fn band_rows(&self) -> usize {
@@ -59,7 +77,7 @@ impl Lines {
     /// Calls `work` on the threads, with bands of `rows` and their values.
     pub fn for_each_band(&mut self, rows: Range<usize>, work: impl Fn(Range<usize>, &mut [f32]) + Sync) {
         let (row_len, height) = (self.lines * self.pitch, self.band_rows());
-        let bands = self.values[rows.start * row_len..rows.end * row_len].chunks_mut(height * row_len);
+        let bands = self.values_mut()[rows.start * row_len..rows.end * row_len].chunks_mut(height * row_len);
         threads::for_each(rows.step_by(height).zip(bands), |(y, band)| {
             work(y..y + band.len() / row_len, band)
         });
@@ -99,10 +117,10 @@ impl Lines {
 
     /// Sets each ghost row to the nearest of the `inner` rows.
     pub fn extend_rows(&mut self, inner: Range<usize>) {
-        let row_len = self.lines * self.pitch;
-        for y in (0..inner.start).chain(inner.end..self.values.len() / row_len) {
+        let (row_len, values) = (self.lines * self.pitch, self.values_mut());
+        for y in (0..inner.start).chain(inner.end..values.len() / row_len) {
             let nearest = y.clamp(inner.start, inner.end - 1) * row_len;
-            self.values.copy_within(nearest..nearest + row_len, y * row_len);
+            values.copy_within(nearest..nearest + row_len, y * row_len);
         }
     }
 }

@@ -3,13 +3,15 @@
 mod lines;
 mod passes;
 
+use gridgraft_engine::Backend;
+use gridgraft_engine::cpu::CPU;
 use gridgraft_kernels::shallow_water::{COMPONENTS, STAGE_WEIGHTS};
 use gridgraft_runtime::{Result, settings};
 use gridgraft_simd::dispatch;
 
 use self::lines::Lines;
 use self::passes::Constants;
-use crate::swerve::{Extents, Problem, solver};
+use crate::swerve::{Problem, solver};
 
 /// A problem and its state in host memory.
 pub struct Solver {
@@ -17,27 +19,41 @@ pub struct Solver {
     state: Lines,
     /// Two more states, which hold nothing between steps.
     spare: [Lines; 2],
+    /// It comes last, and so is dropped after the arrays.
+    _trim: Option<Trim>,
+}
+
+/// A run with more cells gives its memory back. A smaller one leaves it to the next, which would notice the page faults.
+const MOST_CELLS_KEPT: usize = 1 << 20;
+
+struct Trim;
+
+impl Drop for Trim {
+    fn drop(&mut self) {
+        CPU.trim();
+    }
 }
 
 impl Solver {
     /// Copies the problem.
     pub fn new(problem: &Problem) -> Result<Self> {
-        let Extents { nx, ny, layers, .. } = problem.extents;
-        let state = || Lines::new(nx, ny, layers * COMPONENTS);
+        let extents = problem.extents;
+        let state = || Lines::new(extents, extents.layers * COMPONENTS);
         let constants = Constants {
-            extents: problem.extents,
+            extents,
             parameters: problem.parameters,
-            beta: Lines::from_host(problem.beta, nx, 2)?,
-            q: problem.q.map(|q| Lines::from_host(q, nx, layers)).transpose()?,
+            beta: Lines::from_host(problem.beta, extents, 2)?,
+            q: problem.q.map(|q| Lines::from_host(q, extents, extents.layers)).transpose()?,
             rho: problem.rho.to_vec(),
         };
-        Ok(Self { constants, state: state()?, spare: [state()?, state()?] })
+        let _trim = (extents.cells() > MOST_CELLS_KEPT).then(|| Trim);
+        Ok(Self { constants, state: state()?, spare: [state()?, state()?], _trim })
     }
 }
 
 impl solver::Solver for Solver {
     fn step(&mut self) -> Result {
-        let Self { constants, state, spare: [first, second] } = self;
+        let Self { constants, state, spare: [first, second], .. } = self;
         let (isa, inner) = (settings()?.isa, constants.extents.inner_rows());
         let stage = |source: &Lines, target: &mut Lines, weight| {
             target.for_each_band(inner.clone(), |rows, band| {

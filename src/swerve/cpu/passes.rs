@@ -1,6 +1,7 @@
 //! The two loops over a band of rows. A row's last vector runs on into its ghosts and its padding.
 
 use std::iter::StepBy;
+use std::mem::swap;
 use std::ops::Range;
 
 use gridgraft_kernels::shallow_water::COMPONENTS;
@@ -9,7 +10,7 @@ use gridgraft_simd::printed::shallow_water::{
 };
 use gridgraft_simd::{F32, Simd};
 
-use super::lines::{Layer, Lines};
+use super::lines::{Layer, Lines, lead};
 use crate::swerve::{Extents, Parameters};
 
 /// A problem, in the loops' layout.
@@ -53,32 +54,32 @@ impl Constants {
             (splat(simd, metric), splat(simd, [dx, dy, dt, alpha, weight]));
         let (columns, layers, len) =
             (self.extents.inner_columns(), self.extents.layers, COMPONENTS * source.pitch);
-        let mut scratch = vec![0.0; 5 * len];
-        let mut parts = scratch.chunks_exact_mut(len).map(Layer);
-        let [mut rise_x, mut rise_y, mut west, mut south, mut north] =
-            std::array::from_fn(|_| parts.next().expect("the scratch has five parts"));
+        let mut scratch = vec![0.0; 7 * len];
+        let lead = lead(scratch.as_ptr().addr(), columns.start);
+        let mut parts = scratch[lead..].chunks_exact_mut(len).map(Layer);
+        let [mut rise_x, mut rise_y, mut next_rise, mut west, mut south, mut north] =
+            std::array::from_fn(|_| parts.next().expect("the scratch has six parts"));
         for layer in 0..layers {
-            // The march starts a row early, for the flux into its first row.
-            let y = rows.start - 1;
-            let (low, u, high) =
-                (source.layer(y - 1, layer), source.layer(y, layer), source.layer(y + 1, layer));
-            for x in vectors(simd, columns.clone()) {
-                rise_y.store(x, rise(simd, low.load(simd, x), u.load(simd, x), high.load(simd, x), dy));
-            }
-            for y in y..rows.end {
+            // The march starts two rows early, for the flux into its first row.
+            for y in rows.start - 2..rows.end {
                 let (u, next, beyond) =
                     (source.layer(y, layer), source.layer(y + 1, layer), source.layer(y + 2, layer));
-                std::mem::swap(&mut south, &mut north);
+                swap(&mut rise_y, &mut next_rise);
+                swap(&mut south, &mut north);
+                // In one loop, the slope's quotient and the flux's would be too long a chain for the core to overlap.
+                for x in vectors(simd, columns.clone()) {
+                    next_rise
+                        .store(x, rise(simd, u.load(simd, x), next.load(simd, x), beyond.load(simd, x), dy));
+                }
+                if y + 1 < rows.start {
+                    continue;
+                }
                 let (beta_here, beta_next) = (self.beta.line(y, 1), self.beta.line(y + 1, 1));
                 for x in vectors(simd, columns.clone()) {
-                    let (low, high) = (u.load(simd, x), next.load(simd, x));
-                    let high_rise = rise(simd, low, high, beyond.load(simd, x), dy);
+                    let (low, low_rise) = (u.load(simd, x), rise_y.load(simd, x));
+                    let (high, high_rise) = (next.load(simd, x), next_rise.load(simd, x));
                     let beta = [F32::load(simd, &beta_here[x..]), F32::load(simd, &beta_next[x..])];
-                    north.store(
-                        x,
-                        flux_y(simd, low, rise_y.load(simd, x), high, high_rise, beta, metric, alpha),
-                    );
-                    rise_y.store(x, high_rise);
+                    north.store(x, flux_y(simd, low, low_rise, high, high_rise, beta, metric, alpha));
                 }
                 if y < rows.start {
                     continue;
