@@ -46,25 +46,32 @@ impl Job<'_> {
                 for (field, array) in fields.iter_mut().enumerate() {
                     for (n, segment) in self.segments.iter().enumerate() {
                         let target = &mut array.host()[shape.index(segment.to)..];
-                        self.fill_box(n, field, 0..segment.size[2], target, shape);
+                        self.fill_box::<false>(n, field, 0..segment.size[2], target, shape);
                     }
                 }
             }
-            Side::Packed(pieces) => {
-                let cost = weight * pieces.iter().map(|piece| piece.read().points()).sum::<usize>();
-                let boxes =
-                    pieces.iter_mut().zip(self.segments).enumerate().flat_map(|(n, (piece, segment))| {
-                        piece
-                            .host()
-                            .chunks_mut(segment.points())
-                            .enumerate()
-                            .map(move |(field, target)| (n, field, target))
-                    });
-                share_out(cost, boxes, |(n, field, target)| {
-                    self.fill_box(n, field, 0..self.segments[n].size[2], target, self.segments[n].shape())
-                });
-            }
+            Side::Packed(pieces) => self.pack(weight, pieces),
         }
+    }
+
+    #[inline(never)]
+    fn pack(&self, weight: usize, pieces: &mut [ArrayMut]) {
+        let cost = weight * pieces.iter().map(|piece| piece.read().points()).sum::<usize>();
+        let boxes = pieces.iter_mut().zip(self.segments).enumerate().flat_map(|(n, (piece, segment))| {
+            let fields = piece.host().chunks_mut(segment.points()).enumerate();
+            fields.map(move |(field, target)| (n, segment, field, target))
+        });
+        if cost < WORTH_THREADS {
+            return boxes.for_each(|(n, segment, field, target)| {
+                self.fill_box::<false>(n, field, 0..segment.size[2], target, segment.shape());
+            });
+        }
+        // A field's segments come together, since they share cache lines.
+        let mut boxes = Vec::from_iter(boxes);
+        boxes.sort_by_key(|&(_, _, field, _)| field);
+        threads::for_each(boxes, |(n, segment, field, target)| {
+            self.fill_box::<true>(n, field, 0..segment.size[2], target, segment.shape());
+        });
     }
 
     /// Cuts the fields along z, so that every thread has several tasks.
@@ -81,7 +88,7 @@ impl Job<'_> {
                 let layers = bottom.saturating_sub(k)..size[2].min((bottom + depth).saturating_sub(k));
                 if !layers.is_empty() {
                     let start = shape.index([i, j, k + layers.start - bottom]);
-                    self.fill_box(n, field, layers, &mut slab[start..], shape);
+                    self.fill_box::<true>(n, field, layers, &mut slab[start..], shape);
                 }
             }
         });
@@ -89,7 +96,7 @@ impl Job<'_> {
 
     /// Fills some layers of one field of segment `n`. `target` starts at their first point, in a block of this shape.
     #[inline(always)]
-    fn fill_box(
+    fn fill_box<const IS_LARGE: bool>(
         &self,
         n: usize,
         field: usize,
@@ -116,7 +123,7 @@ impl Job<'_> {
             }
             (Side::Packed(_), _) => panic!("only a block can be interpolated"),
         };
-        copy_box(self.isa, segment.size, source, (target, target_shape));
+        copy_box(self.isa, segment.size, source, (target, target_shape), IS_LARGE);
     }
 }
 
