@@ -90,7 +90,7 @@ impl Backend for Cpu {
         outputs: &[&Output],
         blocks: &mut [Evaluation],
     ) -> Result {
-        blocks.iter_mut().try_for_each(|block| sweep::evaluate(isa()?, equations, outputs, block))
+        sweep::evaluate(isa()?, equations, outputs, blocks)
     }
 
     #[inline]

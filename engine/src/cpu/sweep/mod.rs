@@ -30,7 +30,7 @@ use crate::backend::{Equations, Evaluation};
 use crate::grid::ArrayMut;
 
 /// See [`crate::Backend::evaluate`]. One sweep gives all the outputs, and runs a step that they share once.
-pub fn evaluate(isa: Isa, equations: &Equations, outputs: &[&Output], block: &mut Evaluation) -> Result {
+pub fn evaluate(isa: Isa, equations: &Equations, outputs: &[&Output], blocks: &mut [Evaluation]) -> Result {
     let mut steps = Vec::<Step>::new();
     for step in outputs.iter().flat_map(|output| &output.steps) {
         if steps.iter().all(|earlier| earlier.name != step.name) {
@@ -38,13 +38,17 @@ pub fn evaluate(isa: Isa, equations: &Equations, outputs: &[&Output], block: &mu
         }
     }
     let slots = Vec::from_iter(outputs.iter().flat_map(|output| output.slots.iter().copied()));
-    let chain = Chain::new(isa, equations, &block.inputs, &steps, &slots);
-    let written = block.results.iter_mut().map(ArrayMut::host).collect();
-    team::run(
-        vec![Job { sweep: chain.sweep(&[]), updated: vec![], written }],
-        |_, row, workspace, outputs| {
-            chain.evaluate(row, workspace);
-            dispatch!(isa, |simd| outputs.write(simd, workspace, &slots));
-        },
-    )
+    let (chains, results): (Vec<_>, Vec<_>) = blocks
+        .iter_mut()
+        .map(|Evaluation { inputs, results }| (Chain::new(isa, equations, inputs, &steps, &slots), results))
+        .unzip();
+    let jobs = chains.iter().zip(results).map(|(chain, results)| Job {
+        sweep: chain.sweep(&[]),
+        updated: vec![],
+        written: results.iter_mut().map(ArrayMut::host).collect(),
+    });
+    team::run(jobs.collect(), |block, row, workspace, outputs| {
+        chains[block].evaluate(row, workspace);
+        dispatch!(isa, |simd| outputs.write(simd, workspace, &slots));
+    })
 }
