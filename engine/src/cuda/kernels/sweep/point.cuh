@@ -9,7 +9,7 @@ class Point : public Site {
   // This thread's own part of shared memory. What does not fit there stays elsewhere. Threads that are left over
   // share theirs.
   __device__ __forceinline__ static double *own(int n) {
-    return shared + PRIVATE_START + n * OWNERS + (OWNERS == THREADS || threadIdx.x < OWNERS ? threadIdx.x : threadIdx.x - 16);
+    return shared + PRIVATE_START + n * OWNERS + (OWNERS == THREADS || threadIdx.x < OWNERS ? threadIdx.x : threadIdx.x - HALF_WARP);
   }
 
   __device__ __forceinline__ static double read_own(int n) { return *static_cast<volatile double *>(own(n)); }

@@ -10,16 +10,17 @@ __device__ __forceinline__ const double *moved(const double *from, int bytes) {
 }
 
 // Threads come in pairs along x, and in pairs along y. Their lanes differ by this.
-__device__ __forceinline__ int partner(int axis) { return axis == 0 ? 1 : 16; }
+constexpr int HALF_WARP = 16;
+__device__ __forceinline__ int partner(int axis) { return axis == 0 ? 1 : HALF_WARP; }
 
 // The number of this thread's pair along y, and how many of those a brick has.
-__device__ __forceinline__ unsigned pair() { return threadIdx.x / 32 * 16 + threadIdx.x % 16; }
+__device__ __forceinline__ unsigned pair() { return threadIdx.x / (2 * HALF_WARP) * HALF_WARP + threadIdx.x % HALF_WARP; }
 constexpr unsigned PAIRS = BRICK_X * BRICK_Y * BRICK_Z / 2;
 
 // This thread's place within the brick. One that is left over shadows another, in banks that its warp leaves free.
 __device__ __forceinline__ int place(int axis) {
-  const unsigned n = 2 * PAIRS == THREADS || pair() < PAIRS ? pair() : pair() - 16;
-  return axis == 0 ? n % BRICK_X : axis == 2 ? n / BRICK_X % BRICK_Z : n / (BRICK_X * BRICK_Z) * 2 + threadIdx.x / 16 % 2;
+  const unsigned n = 2 * PAIRS == THREADS || pair() < PAIRS ? pair() : pair() - HALF_WARP;
+  return axis == 0 ? n % BRICK_X : axis == 2 ? n / BRICK_X % BRICK_Z : n / (BRICK_X * BRICK_Z) * 2 + threadIdx.x / HALF_WARP % 2;
 }
 
 // The weights of a centred stencil, by distance. `ORDER` is that of the derivative.
