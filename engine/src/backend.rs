@@ -165,8 +165,19 @@ pub struct StageBlock<'a> {
     pub radiative: Faces,
     /// The faces that do not evolve.
     pub frozen: Faces,
-    /// Whether those take the values at the start of the step, and not the stage's input.
-    pub frozen_at_start: bool,
+    /// What those hold.
+    pub held: Held,
+}
+
+/// What a stage leaves on the faces that do not evolve.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Held {
+    /// Its input.
+    Input,
+    /// The values at the start of the step.
+    Start,
+    /// The same, raised to the floor like any other result.
+    RaisedStart,
 }
 
 /// One block to compute outputs on.

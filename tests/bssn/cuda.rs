@@ -3,7 +3,7 @@
 use gridgraft::amss::PLACEMENT;
 use gridgraft::amss::physics::equations;
 use gridgraft_engine::Backend;
-use gridgraft_engine::backend::{Equations, Evaluation, Inputs, Stage, StageBlock};
+use gridgraft_engine::backend::{Equations, Evaluation, Held, Inputs, Stage, StageBlock};
 use gridgraft_engine::cpu::CPU;
 use gridgraft_engine::grid::{Chart, Faces, Shape, Space};
 use gridgraft_engine::memory::{Buffer, view, view_mut};
@@ -86,13 +86,12 @@ fn step_on(
         let flat = vec![0.0; chart.shape.points()];
         others.push((chart, [(); 3].map(|()| backend.import(&vec![&flat[..]; count]).unwrap())));
     }
-    for rule in STAGES {
+    for (rule, held) in STAGES.into_iter().zip([Held::Start, Held::Input, Held::RaisedStart, Held::Start]) {
         let mut next = backend.allocate(shape.points(), count)?;
         backend.enforce(&mut [view_mut(&mut now[METRIC..GAMMA]).try_into().unwrap()])?;
         let inputs = Inputs { chart, state: view(&now), sources: view(&sources) };
         let (start, sum, output) = (view(&start), view_mut(&mut sum), view_mut(&mut next));
-        let mut jobs =
-            vec![StageBlock { inputs, start, sum, output, radiative, frozen, frozen_at_start: true }];
+        let mut jobs = vec![StageBlock { inputs, start, sum, output, radiative, frozen, held }];
         jobs.extend(others.iter_mut().map(|(chart, [state, sum, output])| StageBlock {
             inputs: Inputs { chart: *chart, state: view(state), sources: vec![] },
             start: view(state),
@@ -100,7 +99,7 @@ fn step_on(
             output: view_mut(output),
             radiative: Faces::default(),
             frozen,
-            frozen_at_start: true,
+            held,
         }));
         // The floor on χ lies within the range of its values.
         backend.stage(

@@ -6,7 +6,7 @@ mod child;
 mod operations;
 mod wave;
 
-use gridgraft_engine::backend::{Equations, Inputs, Stage, StageBlock};
+use gridgraft_engine::backend::{Equations, Held, Inputs, Stage, StageBlock};
 use gridgraft_engine::grid::{Chart, Faces};
 use gridgraft_engine::memory::{Buffer, view, view_mut};
 use gridgraft_engine::{Backend, Placement};
@@ -43,7 +43,7 @@ fn take_stage(
         output: view_mut(output),
         radiative: Faces::default(),
         frozen: Faces::default(),
-        frozen_at_start: false,
+        held: Held::Input,
     });
     backend.stage(equations, stage, &mut Vec::from_iter(blocks)).unwrap();
 }

@@ -8,6 +8,7 @@ use gridgraft_simd::printed::pointwise as printed;
 use gridgraft_simd::steps::{RUN, Run};
 use gridgraft_simd::{F64, Isa, Simd, dispatch, prefetch};
 
+use super::segments::share_out;
 use super::update::{Slope, take_stage};
 use crate::grid::{Array, ArrayMut};
 use crate::memory::CACHE_LINE;
@@ -48,8 +49,7 @@ pub fn enforce(isa: Isa, blocks: &mut [[ArrayMut; 12]]) {
     let values: usize = blocks.iter().flatten().map(|field| field.read().points()).sum();
     let pieces =
         blocks.iter_mut().flat_map(|fields| pieces(fields.each_mut().map(ArrayMut::host), ENFORCED_POINTS));
-    let work = |(_, fields)| dispatch!(isa, |simd| enforce_piece(simd, fields));
-    if values <= TASK_VALUES { pieces.for_each(work) } else { threads::for_each(pieces, work) }
+    share_out(values, pieces, |(_, fields)| dispatch!(isa, |simd| enforce_piece(simd, fields)));
 }
 
 /// Works on copies, since a host's twelve arrays tend to share the cache's sets and evict each other.
@@ -133,16 +133,18 @@ pub fn runge_kutta(isa: Isa, stage: RungeKutta, dt: f64, start: &[f64], next: &m
 
 /// Raises each value below `lowest` to it. A NaN stays.
 pub fn raise_to(isa: Isa, field: &mut [f64], lowest: f64) {
-    in_pieces([field], |_, [field]| {
-        dispatch!(isa, |_simd| {
-            // Most runs hold no such value, and so are only read.
-            for run in field.chunks_mut(64) {
-                if run.iter().fold(false, |any, &value| any | (value < lowest)) {
-                    run.iter_mut().filter(|value| **value < lowest).for_each(|value| *value = lowest);
-                }
-            }
-        })
-    });
+    in_pieces([field], |_, [field]| dispatch!(isa, |_simd| raise(field, lowest)));
+}
+
+/// The same on this thread.
+#[inline(always)]
+pub fn raise(values: &mut [f64], lowest: f64) {
+    // Most runs hold no such value, and so are only read.
+    for run in values.chunks_mut(64) {
+        if run.iter().fold(false, |any, &value| any | (value < lowest)) {
+            run.iter_mut().filter(|value| **value < lowest).for_each(|value| *value = lowest);
+        }
+    }
 }
 
 /// Whether any of the arrays holds a NaN.

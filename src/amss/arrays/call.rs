@@ -77,12 +77,13 @@ pub struct Radiation {
     pub signs: Signs,
 }
 
-/// A right-hand side, with each field's boundary and update.
+/// A right-hand side, with each field's boundary and update, and the floor.
 #[derive(Clone, Debug)]
 pub struct Fused {
     pub formula: Arc<Formula>,
     pub rule: RungeKutta,
     pub dt: f64,
+    pub floor: f64,
     pub speeds: Vec<f64>,
     pub radiative: Faces,
     pub frozen: Faces,
@@ -142,7 +143,7 @@ impl Call {
             (Freeze(shape, faces), Freeze(its_shape, its_faces)) => (shape, faces) == (its_shape, its_faces),
             (Stage(a), Stage(b)) => {
                 let (ours, its) = (&a.formula.equations, &b.formula.equations);
-                (a.rule, a.dt, &a.speeds) == (b.rule, b.dt, &b.speeds)
+                (a.rule, a.dt, a.floor, &a.speeds) == (b.rule, b.dt, b.floor, &b.speeds)
                     && ptr::eq(ours.system, its.system)
                     && (ours.dissipation, &ours.parameters) == (its.dissipation, &its.parameters)
             }

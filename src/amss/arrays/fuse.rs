@@ -17,7 +17,7 @@ pub fn fuse(calls: Vec<Call>) -> Vec<Call> {
 }
 
 /// The stage that `calls` start with, and how many of them it is. That is the rates, and then for each field in
-/// any order: perhaps its radiative boundary, its update, and perhaps its frozen faces.
+/// any order: perhaps its radiative boundary, its update, and perhaps its frozen faces. The floor may follow.
 fn stage(calls: &[Call]) -> Option<(Call, usize)> {
     let (rates, rest) = calls.split_first()?;
     let Operation::Evaluate(formula, None) = &rates.operation else { return None };
@@ -57,6 +57,10 @@ fn stage(calls: &[Call]) -> Option<(Call, usize)> {
     }
 
     let (fields, (rule, dt, frozen)) = (fields.into_iter().collect::<Option<Vec<_>>>()?, rules?);
+    let floored = formula.equations.system.fields.iter().zip(&fields).filter(|(field, _)| field.floored);
+    let floored = Vec::from_iter(floored.map(|(_, &[.., output])| output));
+    let floor =
+        rest.next_if(|call| matches!(call.operation, Operation::Raise { .. }) && call.arrays == floored);
     let mut arrays = rates.reads().to_vec();
     arrays.extend((0..3).flat_map(|kind| fields.iter().map(move |field| field[kind])));
     let reads = rates.reads().len() + count;
@@ -64,6 +68,11 @@ fn stage(calls: &[Call]) -> Option<(Call, usize)> {
         formula: formula.clone(),
         rule,
         dt,
+        floor: if let Some(&Call { operation: Operation::Raise { floor }, .. }) = floor {
+            floor
+        } else {
+            f64::NEG_INFINITY
+        },
         speeds,
         radiative: radiative.unwrap_or_default(),
         frozen,

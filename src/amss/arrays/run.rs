@@ -3,7 +3,7 @@
 use std::array;
 
 use gridgraft_engine::Backend;
-use gridgraft_engine::backend::{Inputs, Side, Stage, StageBlock, Update, Wave};
+use gridgraft_engine::backend::{Held, Inputs, Side, Stage, StageBlock, Update, Wave};
 use gridgraft_engine::grid::{Array, Sampling, ViewMut};
 use gridgraft_engine::memory::view;
 use gridgraft_runtime::{Result, profile};
@@ -81,11 +81,10 @@ fn launch(backend: &'static dyn Backend, batch: &[Call], inputs: &[Array], mut o
                 let [sum, output] = array::from_fn(|_| outputs.by_ref().take(count).collect());
                 let (inputs, radiative, frozen) =
                     (Inputs { chart: own.formula.chart, state, sources }, own.radiative, own.frozen);
-                StageBlock { inputs, start, sum, output, radiative, frozen, frozen_at_start: true }
+                StageBlock { inputs, start, sum, output, radiative, frozen, held: Held::RaisedStart }
             });
-            // The host raises its floor on the frozen faces too, so that stays a call of its own.
             let stage =
-                Stage { rule: common.rule, dt: common.dt, floor: f64::NEG_INFINITY, speeds: &common.speeds };
+                Stage { rule: common.rule, dt: common.dt, floor: common.floor, speeds: &common.speeds };
             backend.stage(&common.formula.equations, &stage, &mut Vec::from_iter(blocks))?;
             profile::count("stages fused", batch.len());
             Ok(())

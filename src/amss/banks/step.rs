@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::mem;
 
-use gridgraft_engine::backend::{Equations, Inputs, Stage, StageBlock};
+use gridgraft_engine::backend::{Equations, Held, Inputs, Stage, StageBlock};
 use gridgraft_engine::grid::{Chart, Faces, Segment, ViewMut};
 use gridgraft_engine::memory::{Buffer, view, view_mut};
 use gridgraft_kernels::bssn::Matter;
@@ -137,7 +137,7 @@ impl Substep {
                 output,
                 radiative: self.radiative,
                 frozen: self.frozen,
-                frozen_at_start: count > GEOMETRY && charged != Some(false),
+                held: if count > GEOMETRY && charged != Some(false) { Held::Start } else { Held::Input },
             };
             let stage = Stage { rule, dt: self.dt, floor: self.chi_floor, speeds: &self.speeds };
             backend.stage(&self.equations, &stage, &mut [job])

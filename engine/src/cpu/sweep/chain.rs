@@ -17,7 +17,7 @@ use crate::grid::Chart;
 pub struct Chain<'a> {
     isa: Isa,
     equations: &'a Equations,
-    chart: &'a Chart,
+    pub chart: &'a Chart,
     pub state: Vec<&'a [f64]>,
     sources: Vec<&'a [f64]>,
     stencils: Stencils,

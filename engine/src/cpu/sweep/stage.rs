@@ -10,10 +10,11 @@ use super::chain::Chain;
 use super::prefetch::fetch_row;
 use super::row::Row;
 use super::team::{self, Job};
-use crate::backend::{Equations, Stage, StageBlock, Wave};
+use crate::backend::{Equations, Held, Stage, StageBlock, Wave};
 use crate::cpu::boundary::Boundary;
+use crate::cpu::pointwise::raise;
 use crate::cpu::update::{Slope, take_stage};
-use crate::grid::{ArrayMut, Faces, Shape};
+use crate::grid::{ArrayMut, Faces};
 
 /// See [`crate::Backend::stage`].
 pub fn stage(isa: Isa, equations: &Equations, stage: &Stage, blocks: &mut [StageBlock]) -> Result {
@@ -26,14 +27,13 @@ pub fn stage(isa: Isa, equations: &Equations, stage: &Stage, blocks: &mut [Stage
         written,
     });
     team::run(jobs.collect(), |block, row, workspace, outputs| {
-        let Block { chain, shape, start, frozen, frozen_at_start, boundary, radiated, waves } =
-            &blocks[block];
-        let frozen_values = if *frozen_at_start { start } else { &State(vec![]) };
+        let Block { chain, start, frozen, held, boundary, radiated, waves } = &blocks[block];
+        let frozen_values = if *held == Held::Input { &State(vec![]) } else { start };
         let len = row.points.len();
         chain.evaluate(row, workspace);
         boundary
             .rates(isa, waves, row.start, len, |wave, i, rate| workspace.set_rate(radiated[wave], i, rate));
-        let frozen = frozen.stretches(*shape, row.start, len);
+        let frozen = frozen.stretches(chain.chart.shape, row.start, len);
         dispatch!(isa, |simd| {
             for field in 0..count {
                 let next = field + 1;
@@ -42,7 +42,8 @@ pub fn stage(isa: Isa, equations: &Equations, stage: &Stage, blocks: &mut [Stage
                     outputs.fetch(next);
                     outputs.fetch(count + next);
                 }
-                let floor = if system.fields[field].floored { stage.floor } else { f64::NEG_INFINITY };
+                let has_floor = system.fields[field].floored;
+                let floor = if has_floor { stage.floor } else { f64::NEG_INFINITY };
                 let (start, slope) = (start.along(row, field), Slope::Apart(workspace.rate(field)));
                 outputs.with_pair(
                     simd,
@@ -51,6 +52,9 @@ pub fn stage(isa: Isa, equations: &Equations, stage: &Stage, blocks: &mut [Stage
                     |[sum, output]| {
                         take_stage(simd, stage.rule, stage.dt, floor, start, slope, [sum, output]);
                         copy_stretches(&frozen, frozen_values.along(row, field), output);
+                        if has_floor && *held == Held::RaisedStart {
+                            raise(output, floor);
+                        }
                     },
                 );
             }
@@ -61,10 +65,9 @@ pub fn stage(isa: Isa, equations: &Equations, stage: &Stage, blocks: &mut [Stage
 /// What a stage reads of a block.
 struct Block<'a> {
     chain: Chain<'a>,
-    shape: Shape,
     start: State<'a>,
     frozen: Faces,
-    frozen_at_start: bool,
+    held: Held,
     boundary: Boundary<'a>,
     /// The field of each wave.
     radiated: Vec<usize>,
@@ -79,15 +82,8 @@ impl<'a> Block<'a> {
         stage: &Stage,
         block: &'a mut StageBlock,
     ) -> (Self, [Vec<&'a mut [f64]>; 2]) {
-        let StageBlock {
-            ref inputs,
-            ref start,
-            ref mut sum,
-            ref mut output,
-            radiative,
-            frozen,
-            frozen_at_start,
-        } = *block;
+        let StageBlock { ref inputs, ref start, ref mut sum, ref mut output, radiative, frozen, held } =
+            *block;
         let (system, chart) = (equations.system, &inputs.chart);
         let rates = Vec::from_iter((0..system.fields.len()).map(Slot::Rate));
         let chain = Chain::new(isa, equations, inputs, &system.steps, &rates);
@@ -98,8 +94,7 @@ impl<'a> Block<'a> {
         });
         let boundary = Boundary::new(chart, equations.discretisation.centring, radiative);
         let (radiated, waves) = inputs.waves(equations, stage.speeds).into_iter().unzip();
-        let block =
-            Self { chain, shape: chart.shape, start, frozen, frozen_at_start, boundary, radiated, waves };
+        let block = Self { chain, start, frozen, held, boundary, radiated, waves };
         (block, [sum, output].map(|view| view.iter_mut().map(ArrayMut::host).collect()))
     }
 }

@@ -111,7 +111,7 @@ pub fn stage(
                 batch.block(&block.inputs, share).read(&block.start[fields()]);
                 batch.write(&mut block.sum[fields()]).write(&mut block.output[fields()]);
                 let faces = [block.frozen, block.radiative].map(face_bits);
-                batch.job.push(faces).push(u64::from(block.frozen_at_start));
+                batch.job.push(faces).push(block.held as u64);
             }
             // SAFETY: the layout is that of `stage.cu`.
             unsafe { batch.launch(&variant, &shares) }?;
