@@ -120,12 +120,16 @@ fn a_system_may_have_many_fields_and_sources() {
         p.set(Slot::Rate, 0, Vec::from_iter((0..FIELDS).map(rate)));
     }
     on_each_back_end(|backend| {
-        let (fields, steps) =
-            (vec![Field::new("f", [1.0, -1.0, 1.0]); FIELDS], vec![Step { name: "shift", record: shift }]);
+        // Every third field is even in y, and the others are odd.
+        let power = |n: usize| if n.is_multiple_of(3) { 2 } else { 1 };
+        let fields = (0..FIELDS).map(|n| Field::new("f", [1.0, (-1.0_f64).powi(power(n)), 1.0])).collect();
+        let steps = vec![Step { name: "shift", record: shift }];
         let system = System { name: "many".into(), fields, sources: SOURCES, steps, ..System::default() };
         let (rates, chart): (Output, _) = (system.rates(), chart([9, 6, 5], 0.25));
-        let state =
-            upload(backend, &Vec::from_iter((0..FIELDS).map(|n| sampled(&chart, |x| n as f64 * x[1]))));
+        let state = upload(
+            backend,
+            &Vec::from_iter((0..FIELDS).map(|n| sampled(&chart, |x| n as f64 * x[1].powi(power(n))))),
+        );
         let sources = upload(backend, &Vec::from_iter((0..SOURCES).map(|n| sampled(&chart, |_| n as f64))));
         let mut results = backend.allocate(chart.shape.points(), FIELDS).unwrap();
         let inputs = Inputs { chart, state: view(&state), sources: view(&sources) };
@@ -133,7 +137,9 @@ fn a_system_may_have_many_fields_and_sources() {
         backend.evaluate(&equations(system, 3), &[&rates], &mut [block]).unwrap();
         for (n, rate) in download(backend, &results).into_iter().enumerate() {
             // The point lies next to the mirror in y.
-            let expected = ((n + 1) % FIELDS) as f64 + (n % SOURCES) as f64 * chart.coordinate(0, 4);
+            let (next, y) = ((n + 1) % FIELDS, chart.coordinate(1, 0));
+            let slope = next as f64 * f64::from(power(next)) * y.powi(power(next) - 1);
+            let expected = slope + (n % SOURCES) as f64 * chart.coordinate(0, 4);
             assert!((rate[chart.shape.index([4, 0, 1])] - expected).abs() < 1e-12, "field {n}");
         }
     });

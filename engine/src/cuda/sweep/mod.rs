@@ -39,10 +39,10 @@ impl<'a> Batch<'a> {
     ) -> Self {
         let system = equations.system;
         job.extend(&equations.parameters[..system.parameters]).push(equations.dissipation.max(0.0));
-        for signs in &equations.signs[..system.fields.len()] {
-            job.push(signs.map(|sign| if sign < 0.0 { u32::MAX } else { 0 }));
+        for signs in equations.signs[..system.fields.len()].chunks(32) {
+            job.push([0, 1, 2].map(|axis| bits(signs.iter().map(|signs| signs[axis] < 0.0))));
         }
-        job.extend(&[0_u32][..system.fields.len() % 2]);
+        job.extend(&[0_u32][..system.fields.len().div_ceil(32) % 2]);
         Self { device, equations, layout, job, points: 0 }
     }
 

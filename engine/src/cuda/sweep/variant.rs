@@ -48,7 +48,7 @@ impl<'a> Variant<'a> {
         let System { fields, sources, parameters, .. } = self.system;
         let results = self.results.len() * if matches!(self.purpose, Purpose::Stage) { 3 } else { 1 };
         let block = size_of::<site::Chart>() + 32 + 8 * (fields.len() + sources + results);
-        (MOST_BYTES.saturating_sub(56 + 8 * parameters + 12 * fields.len()) / block).max(1)
+        (MOST_BYTES.saturating_sub(48 + 8 * parameters + 16 * fields.len().div_ceil(32)) / block).max(1)
     }
 
     /// A kernel that outgrows the instruction cache, of 8,192 instructions on Hopper, runs at half its speed.

@@ -5,10 +5,13 @@
 // constant offset. Copies run ahead of their use in a ring of tiles, which hides the memory's latency
 // without holding registers.
 
+// The words that hold a bit for each field.
+constexpr int WORDS = (FIELDS + 31) / 32;
+
 // The structs that sweep/mod.rs fills in.
 struct Equations {
   double parameters[PARAMETERS + 1];  // the last is the strength of the dissipation
-  unsigned odd[FIELDS][3];            // all ones where a mirror changes the sign
+  unsigned odd[WORDS][3];             // for each mirror, the fields whose sign it changes
 };
 
 struct Block {
@@ -79,6 +82,7 @@ class Tiles {
   const Block &block;
   unsigned target[ROUNDS], source[ROUNDS];
   unsigned real, image[3];  // a bit for each round
+  unsigned flipped[WORDS];  // the fields with signs to change in this brick
   unsigned slot;            // where in the ring a fetch goes
 
   __device__ __forceinline__ static bool is_wide(int round) { return round < WIDE_ROUNDS; }
@@ -109,15 +113,16 @@ class Tiles {
 
   // Gives the mirror images that have arrived their signs.
   __device__ __forceinline__ void flip(double *tile, int turn) const {
-    const unsigned(&odd)[3] = equations.odd[VISITED[turn]];
-    const unsigned negated = (odd[0] & image[0]) ^ (odd[1] & image[1]) ^ (odd[2] & image[2]);
-    if (negated == 0) return;
+    const unsigned word = WORDS == 1 ? 0 : VISITED[turn] / 32, bit = VISITED[turn] % 32;
+    if (!(flipped[word] >> bit & 1)) return;
+    unsigned negated = 0;
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis) negated ^= equations.odd[word][axis] >> bit & 1 ? image[axis] : 0;
 #pragma unroll
     for (int round = 0; round < ROUNDS; ++round)
       if (takes_part(turn, round) && negated >> round & 1) {
-        double *cell = tile + target[round];
-        if (is_wide(round)) as_wide(cell) = {-as_wide(cell).x, -as_wide(cell).y};
-        else *cell = -*cell;
+        negate(tile + target[round]);
+        if (is_wide(round)) negate(tile + target[round] + 1);
       }
   }
 
@@ -130,6 +135,11 @@ class Tiles {
   // Starts to fetch the brick with this corner, whose x is even. No thread may still be reading the ring.
   __device__ __forceinline__ void start(const int (&corner)[3]) {
     real = image[0] = image[1] = image[2] = 0;
+#pragma unroll
+    for (int word = 0; word < WORDS; ++word) {
+      const auto odd = [&](int axis) { return corner[axis] < HALO ? equations.odd[word][axis] : 0; };
+      flipped[word] = odd(0) | odd(1) | odd(2);
+    }
 #pragma unroll
     for (int round = 0; round < ROUNDS; ++round) {
       const unsigned place = opaque(target[round]);
