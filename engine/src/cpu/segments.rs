@@ -46,7 +46,7 @@ impl Job<'_> {
                 for (field, array) in fields.iter_mut().enumerate() {
                     for (n, segment) in self.segments.iter().enumerate() {
                         let target = &mut array.host()[shape.index(segment.to)..];
-                        self.fill_box::<false>(n, field, 0..segment.size[2], target, shape);
+                        self.fill_box(n, field, 0..segment.size[2], (target, shape), false);
                     }
                 }
             }
@@ -61,16 +61,8 @@ impl Job<'_> {
             let fields = piece.host().chunks_mut(segment.points()).enumerate();
             fields.map(move |(field, target)| (n, segment, field, target))
         });
-        if cost < WORTH_THREADS {
-            return boxes.for_each(|(n, segment, field, target)| {
-                self.fill_box::<false>(n, field, 0..segment.size[2], target, segment.shape());
-            });
-        }
-        // A field's segments come together, since they share cache lines.
-        let mut boxes = Vec::from_iter(boxes);
-        boxes.sort_by_key(|&(_, _, field, _)| field);
-        threads::for_each(boxes, |(n, segment, field, target)| {
-            self.fill_box::<true>(n, field, 0..segment.size[2], target, segment.shape());
+        share_out(cost, boxes, |(n, segment, field, target)| {
+            self.fill_box(n, field, 0..segment.size[2], (target, segment.shape()), cost >= WORTH_THREADS);
         });
     }
 
@@ -88,21 +80,22 @@ impl Job<'_> {
                 let layers = bottom.saturating_sub(k)..size[2].min((bottom + depth).saturating_sub(k));
                 if !layers.is_empty() {
                     let start = shape.index([i, j, k + layers.start - bottom]);
-                    self.fill_box::<true>(n, field, layers, &mut slab[start..], shape);
+                    self.fill_box(n, field, layers, (&mut slab[start..], shape), true);
                 }
             }
         });
     }
 
     /// Fills some layers of one field of segment `n`. `target` starts at their first point, in a block of this shape.
+    /// A job that is worth threads `is_cold`: the nearer caches cannot hold it.
     #[inline(always)]
-    fn fill_box<const IS_LARGE: bool>(
+    fn fill_box(
         &self,
         n: usize,
         field: usize,
         layers: Range<usize>,
-        target: &mut [f64],
-        target_shape: Shape,
+        (target, target_shape): (&mut [f64], Shape),
+        is_cold: bool,
     ) {
         let (whole, mut segment) = (self.segments[n].shape(), self.segments[n]);
         let step = if let Sampling::Between(transfer, _) = self.sampling { transfer.step() } else { 1 };
@@ -123,7 +116,7 @@ impl Job<'_> {
             }
             (Side::Packed(_), _) => panic!("only a block can be interpolated"),
         };
-        copy_box(self.isa, segment.size, source, (target, target_shape), IS_LARGE);
+        copy_box(self.isa, segment.size, source, (target, target_shape), is_cold);
     }
 }
 
