@@ -8,7 +8,6 @@ use gridgraft_simd::printed::pointwise as printed;
 use gridgraft_simd::steps::{RUN, Run};
 use gridgraft_simd::{F64, Isa, Simd, dispatch, prefetch};
 
-use super::segments::share_out;
 use super::update::{Slope, take_stage};
 use crate::grid::{Array, ArrayMut};
 use crate::memory::CACHE_LINE;
@@ -49,7 +48,8 @@ pub fn enforce(isa: Isa, blocks: &mut [[ArrayMut; 12]]) {
     let values: usize = blocks.iter().flatten().map(|field| field.read().points()).sum();
     let pieces =
         blocks.iter_mut().flat_map(|fields| pieces(fields.each_mut().map(ArrayMut::host), ENFORCED_POINTS));
-    share_out(values, pieces, |(_, fields)| dispatch!(isa, |simd| enforce_piece(simd, fields)));
+    let work = |(_, fields)| dispatch!(isa, |simd| enforce_piece(simd, fields));
+    if values <= TASK_VALUES { pieces.for_each(work) } else { threads::for_each(pieces, work) }
 }
 
 /// Works on copies, since a host's twelve arrays tend to share the cache's sets and evict each other.
