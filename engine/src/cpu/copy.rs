@@ -53,7 +53,7 @@ fn copy_rows<const FETCH: bool>(
         17..=20 => each_row::<false>(count, source, target, copy_ends::<16, 4>),
         21..=24 => each_row::<false>(count, source, target, copy_ends::<16, 8>),
         25..=SHORT => each_row::<false>(count, source, target, copy_ends::<16, 16>),
-        ..=4096 => each_row::<false>(count, source, target, copy_in_runs),
+        long if long <= 4096 => each_row::<false>(count, source, target, copy_in_runs),
         _ => each_row::<false>(count, source, target, <[f64]>::copy_from_slice),
     })
 }
