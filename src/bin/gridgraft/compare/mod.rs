@@ -157,7 +157,8 @@ impl Comparison<'_> {
         }
         let tables = [Table::read(&paths[0])?, Table::read(&paths[1])?];
         let about = |error: gridgraft_runtime::Error| error.about(name);
-        let difference = tables[0].compare(&tables[1], is_constraint(name)).map_err(about)?;
+        let may_be_nan = |column| is_constraint(name) || is_signature(name, column);
+        let difference = tables[0].compare(&tables[1], may_be_nan).map_err(about)?;
         let times = tables.each_ref().map(Table::times);
         let short = usize::from(times[1].len() < times[0].len());
         let rows = times[short].len();
@@ -188,4 +189,9 @@ impl Comparison<'_> {
 /// Whether a file holds constraints. They are not evolved, and that of f(R) is NaN wherever it is undefined.
 fn is_constraint(name: &str) -> bool {
     name.contains("_Cons_") || name.contains("constraint")
+}
+
+/// Whether a column holds a horizon's signature, which the host leaves as NaN at the pole.
+fn is_signature(name: &str, column: usize) -> bool {
+    name.starts_with("ah") && column == 2
 }

@@ -37,8 +37,8 @@ impl Table {
         self.rows.iter().map(|row| row[0]).collect()
     }
 
-    /// Compares the rows that both tables have.
-    pub fn compare(&self, other: &Self, may_be_nan: bool) -> Result<Difference> {
+    /// Compares the rows that both tables have. `may_be_nan` takes the number of a column.
+    pub fn compare(&self, other: &Self, may_be_nan: impl Fn(usize) -> bool) -> Result<Difference> {
         let mut difference = Difference::default();
         for (number, (old, new)) in self.rows.iter().zip(&other.rows).enumerate() {
             ensure!(
@@ -48,8 +48,8 @@ impl Table {
                 old.len(),
                 new.len()
             );
-            for (&old, &new) in old.iter().zip(new) {
-                difference.add([old, new], last_digit(old.abs().max(new.abs())), may_be_nan);
+            for (column, (&old, &new)) in old.iter().zip(new).enumerate() {
+                difference.add([old, new], last_digit(old.abs().max(new.abs())), may_be_nan(column));
             }
         }
         Ok(difference)
