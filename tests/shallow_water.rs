@@ -2,6 +2,11 @@
 
 #![cfg(feature = "shallow-water")]
 
+#[path = "common/child.rs"]
+mod child;
+#[path = "common/limit.rs"]
+mod limit;
+
 use std::ffi::{CStr, c_int, c_void};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::{ptr, slice, thread};
@@ -9,6 +14,9 @@ use std::{ptr, slice, thread};
 use gridgraft::swerve::symbols::gridgraft_shallow_water_run;
 use gridgraft::swerve::{self, Extents, Parameters, Problem, Ranks, Snapshots};
 use gridgraft_runtime::{Result, error, last_error};
+
+use self::child::alone_on;
+use self::limit::{Limit, alone_with_limits, size};
 
 type Cell = [f32; 4];
 
@@ -312,4 +320,20 @@ fn a_failure_on_one_rank_stops_them_all() {
         errors,
         ["disk full", "another rank has failed", "another rank has failed"].map(|e| error!("{e}"))
     );
+}
+
+#[test]
+fn a_large_run_keeps_no_memory_even_if_it_is_refused() {
+    alone_with_limits(|| {
+        Sea::rough([8, 8, 1]).after(1);
+        let mut sea = Sea::new([1100, 1000, 1], |_, _, _| [1.0, 0.0, 0.0, 1.0]);
+        let before = size();
+        // The first has room for `beta` but not for `q`, and the second for only one of the three states.
+        for (mib, status) in [(23, 1), (56, 1), (1024, 0)] {
+            let limit = Limit::new(mib << 20);
+            assert_eq!(sea.call(1).0, status);
+            drop(limit);
+            assert!(size() < before + (2 << 20), "{} bytes more, with room for {mib} MiB", size() - before);
+        }
+    });
 }

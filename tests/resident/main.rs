@@ -9,6 +9,8 @@ mod banks;
 mod common;
 mod differences;
 mod forms;
+#[path = "../common/limit.rs"]
+mod limit;
 mod limits;
 mod measure;
 mod memory;
@@ -20,7 +22,7 @@ mod scalar_banks;
 mod segments;
 mod shell_cache;
 
-use common::{is_child, run_child};
+use common::{alone_on, is_child, run_child};
 
 /// All but the tests that start processes of their own.
 #[test]

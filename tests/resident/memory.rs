@@ -1,51 +1,11 @@
 //! A process that runs out of memory gets refusals, and one that releases its blocks gets the memory back.
 
-use std::{env, fs};
-
 use gridgraft::amss::PLACEMENT;
 use gridgraft::amss::symbols::resident::levels::bssn_cuda_prolong_state_segments_to_device_buffer;
 use gridgraft_engine::cuda::DeviceBuffer;
 
 use crate::common::*;
-
-/// With these, `malloc` keeps little in hand, so the size of the process follows what is in use.
-const EXACT: [(&str, &str); 3] =
-    [("MALLOC_ARENA_MAX", "1"), ("MALLOC_MMAP_THRESHOLD_", "65536"), ("GRIDGRAFT_THREADS", "1")];
-
-/// Runs `body` in a process of its own, but not under qemu, which ignores a limit on the address space.
-fn alone_with_limits(body: impl FnOnce()) {
-    if env::var_os("TEST_CPU_ONLY").is_none() {
-        alone_on(&["cpu"], &EXACT, body);
-    }
-}
-
-/// The bytes of address space that the process has.
-fn size() -> u64 {
-    let status = fs::read_to_string("/proc/self/status").unwrap();
-    let kib = status.lines().find_map(|line| line.strip_prefix("VmSize:")).unwrap();
-    kib.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
-}
-
-/// Lets the process grow by only so many bytes, until it is dropped.
-struct Limit(libc::rlimit);
-
-impl Limit {
-    fn new(room: u64) -> Self {
-        let mut old = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-        assert_eq!(unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut old) }, 0);
-        assert_eq!(
-            unsafe { libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: size() + room, ..old }) },
-            0
-        );
-        Self(old)
-    }
-}
-
-impl Drop for Limit {
-    fn drop(&mut self) {
-        unsafe { libc::setrlimit(libc::RLIMIT_AS, &self.0) };
-    }
-}
+use crate::limit::{Limit, alone_with_limits, size};
 
 /// A step with only `room` bytes to spare. At a refusal it downloads every bank, lifts the limit and goes on.
 /// Gives the result, and the stage that was refused.

@@ -38,6 +38,8 @@ impl Solver {
     /// Copies the problem.
     pub fn new(problem: &Problem) -> Result<Self> {
         let extents = problem.extents;
+        // It is made first, so that it also follows the arrays of a run that is refused.
+        let _trim = (extents.cells() > MOST_CELLS_KEPT).then(|| Trim);
         let state = || Lines::new(extents, extents.layers * COMPONENTS);
         let constants = Constants {
             extents,
@@ -46,7 +48,6 @@ impl Solver {
             q: problem.q.map(|q| Lines::from_host(q, extents, extents.layers)).transpose()?,
             rho: problem.rho.to_vec(),
         };
-        let _trim = (extents.cells() > MOST_CELLS_KEPT).then(|| Trim);
         Ok(Self { constants, state: state()?, spare: [state()?, state()?], _trim })
     }
 }
