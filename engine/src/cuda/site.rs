@@ -36,6 +36,9 @@ impl Chart {
     }
 }
 
+/// The most flags that [`bits`] takes.
+pub const WORD_BITS: usize = u32::BITS as usize;
+
 /// A bit for each flag, from the lowest on.
 pub fn bits(flags: impl IntoIterator<Item = bool>) -> u32 {
     flags.into_iter().enumerate().map(|(bit, flag)| u32::from(flag) << bit).sum()

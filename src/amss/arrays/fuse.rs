@@ -59,8 +59,13 @@ fn stage(calls: &[Call]) -> Option<(Call, usize)> {
     let (fields, (rule, dt, frozen)) = (fields.into_iter().collect::<Option<Vec<_>>>()?, rules?);
     let floored = formula.equations.system.fields.iter().zip(&fields).filter(|(field, _)| field.floored);
     let floored = Vec::from_iter(floored.map(|(_, &[.., output])| output));
-    let floor =
-        rest.next_if(|call| matches!(call.operation, Operation::Raise { .. }) && call.arrays == floored);
+    let floor = match rest.peek() {
+        Some(&&Call { operation: Operation::Raise { floor }, ref arrays, .. }) if *arrays == floored => {
+            rest.next();
+            floor
+        }
+        _ => f64::NEG_INFINITY,
+    };
     let mut arrays = rates.reads().to_vec();
     arrays.extend((0..3).flat_map(|kind| fields.iter().map(move |field| field[kind])));
     let reads = rates.reads().len() + count;
@@ -68,11 +73,7 @@ fn stage(calls: &[Call]) -> Option<(Call, usize)> {
         formula: formula.clone(),
         rule,
         dt,
-        floor: if let Some(&Call { operation: Operation::Raise { floor }, .. }) = floor {
-            floor
-        } else {
-            f64::NEG_INFINITY
-        },
+        floor,
         speeds,
         radiative: radiative.unwrap_or_default(),
         frozen,

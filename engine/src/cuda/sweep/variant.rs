@@ -8,7 +8,9 @@ use gridgraft_kernels::system::{Output, System};
 use gridgraft_runtime::Result;
 
 use super::layout::{Layout, MOST_RESULTS};
+use crate::backend::Held;
 use crate::cuda::parameter::MOST_BYTES;
+use crate::cuda::site::WORD_BITS;
 use crate::cuda::{Device, Module, OVERLAP, Program, pointwise, site};
 
 /// What a program does with a system.
@@ -48,7 +50,8 @@ impl<'a> Variant<'a> {
         let System { fields, sources, parameters, .. } = self.system;
         let results = self.results.len() * if matches!(self.purpose, Purpose::Stage) { 3 } else { 1 };
         let block = size_of::<site::Chart>() + 32 + 8 * (fields.len() + sources + results);
-        (MOST_BYTES.saturating_sub(48 + 8 * parameters + 16 * fields.len().div_ceil(32)) / block).max(1)
+        (MOST_BYTES.saturating_sub(48 + 8 * parameters + 16 * fields.len().div_ceil(WORD_BITS)) / block)
+            .max(1)
     }
 
     /// A kernel that outgrows the instruction cache, of 8,192 instructions on Hopper, runs at half its speed.
@@ -76,6 +79,9 @@ impl<'a> Variant<'a> {
                 ("BATCH", self.batch()),
                 ("FIRST_FIELD", self.results.start),
                 ("MOST_RESULTS", MOST_RESULTS),
+                ("WORD_BITS", WORD_BITS),
+                ("HELD_INPUT", Held::Input as usize),
+                ("HELD_RAISED_START", Held::RaisedStart as usize),
             ]);
         let source = [
             OVERLAP,

@@ -6,14 +6,12 @@ struct Stage {
   unsigned long long radiated;  // a bit for each result
 };
 
-enum class Held : unsigned long long { INPUT, START, RAISED_START };
-
 struct StageBlock {
   Block block;
   const double *start[RESULTS];
   double *sum[RESULTS], *output[RESULTS];
   unsigned frozen_faces, radiative_faces;
-  Held held;
+  unsigned long long held;  // what the frozen faces keep
 };
 
 struct Batch {
@@ -44,7 +42,7 @@ class Update {
       runge_kutta(stage.weight, stage.dt, start[n], sum[n], p.kept(n), stepped);
       if (!LAST) __stcs(args.sum[n] + site.at(), stepped[0]);
       const double result = frozen ? start[n] : stepped[LAST ? 2 : 1];
-      const bool may_rise = has_floor(FIRST_FIELD + n) && (!frozen || args.held == Held::RAISED_START);
+      const bool may_rise = has_floor(FIRST_FIELD + n) && (!frozen || args.held == HELD_RAISED_START);
       args.output[n][site.at()] = may_rise && result < stage.floor ? stage.floor : result;
     }
   }
@@ -52,7 +50,7 @@ class Update {
  public:
   __device__ __forceinline__ Update(const Stage &stage, const StageBlock &args, const Site &site)
       : stage(stage), args(args), site(site), frozen(site.on(args.frozen_faces)) {
-    const double *const *from = frozen && args.held == Held::INPUT ? args.block.arrays + FIRST_FIELD : args.start;
+    const double *const *from = frozen && args.held == HELD_INPUT ? args.block.arrays + FIRST_FIELD : args.start;
 #pragma unroll
     for (int n = 0; n < RESULTS; ++n) {
       start[n] = __ldcs(from[n] + site.at());

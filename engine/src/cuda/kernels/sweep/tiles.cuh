@@ -6,7 +6,7 @@
 // without holding registers.
 
 // The words that hold a bit for each field.
-constexpr int WORDS = (FIELDS + 31) / 32;
+constexpr int WORDS = (FIELDS + WORD_BITS - 1) / WORD_BITS;
 
 // The structs that sweep/mod.rs fills in.
 struct Equations {
@@ -113,7 +113,7 @@ class Tiles {
 
   // Gives the mirror images that have arrived their signs.
   __device__ __forceinline__ void flip(double *tile, int turn) const {
-    const unsigned word = WORDS == 1 ? 0 : VISITED[turn] / 32, bit = VISITED[turn] % 32;
+    const unsigned word = WORDS == 1 ? 0 : VISITED[turn] / WORD_BITS, bit = VISITED[turn] % WORD_BITS;
     if (!(flipped[word] >> bit & 1)) return;
     unsigned negated = 0;
 #pragma unroll
