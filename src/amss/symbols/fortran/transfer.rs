@@ -6,7 +6,7 @@ use std::slice;
 use gridgraft_engine::Backend;
 use gridgraft_engine::backend::Side;
 use gridgraft_engine::cpu::CPU;
-use gridgraft_engine::grid::{Sampling, Segment};
+use gridgraft_engine::grid::{Sampling, Segment, Shape};
 use gridgraft_kernels::interpolation::Transfer;
 use gridgraft_kernels::scheme::{Centring, Scheme};
 use gridgraft_runtime::pages::{self, Access};
@@ -207,13 +207,16 @@ impl Call {
             ensure!(
                 (0..3).all(|axis| last(axis) + clearance < from.extents()[axis]),
                 "lo to hi is {}, but must end {clearance} points below the source's top, and {}",
-                self.region,
-                self.pair.source
+                { self.region },
+                { self.pair.source }
             );
         }
         let is_overlapping = overlap(self.source, from.points(), self.target, to.points());
         if is_overlapping || arrays::is_held(self.source) || arrays::is_held(self.target) {
-            return self.run_anywhere(sampling, signs, segment);
+            // SAFETY: the contract of the exported symbols.
+            return unsafe {
+                run_anywhere([(self.source, from), (self.target, to)], sampling, signs, segment)
+            };
         }
         pages::expose(self.source, from.points(), Access::Read)?;
         pages::expose(self.target, to.points(), Access::Write)?;
@@ -232,18 +235,29 @@ impl Call {
             &[segment],
         )
     }
+}
 
-    /// The general way, which costs more than the smallest calls do.
-    #[inline(never)]
-    fn run_anywhere(&self, sampling: Sampling, signs: [f64; 3], segment: Segment) -> Result {
-        let end = |pointer: *const f64, Block { shape, .. }: Block| {
-            // SAFETY: the contract of the exported symbols.
-            unsafe { HostArray::new("an array", pointer, shape.points()) }
-                .map(|array| End { shape: Some(shape), arrays: vec![array] })
-        };
-        let (source, target) = (end(self.source, self.pair.source)?, end(self.target, self.pair.target)?);
-        arrays::transfer(&[Move { sampling, source, target, segments: vec![segment] }], &[signs])
-    }
+/// The general way from a source to a target, which costs more than the smallest calls do. Like the messages, it
+/// takes copies, so that a [`Call`] need not be in memory.
+///
+/// # Safety
+/// Each pointer is valid for a block of its shape.
+#[inline(never)]
+unsafe fn run_anywhere(
+    ends: [(*const f64, Shape); 2],
+    sampling: Sampling,
+    signs: [f64; 3],
+    segment: Segment,
+) -> Result {
+    let [source, target] = ends.map(|(pointer, shape)| {
+        // SAFETY: the caller's contract.
+        unsafe { HostArray::new("an array", pointer, shape.points()) }
+            .map(|array| End { shape: Some(shape), arrays: vec![array] })
+    });
+    arrays::transfer(
+        &[Move { sampling, source: source?, target: target?, segments: vec![segment] }],
+        &[signs],
+    )
 }
 
 #[cold]
