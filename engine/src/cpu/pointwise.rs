@@ -127,7 +127,7 @@ fn sum_piece<const N: usize>(target: &mut [f64], weights: [f64; N], mut sources:
 pub fn runge_kutta(isa: Isa, stage: RungeKutta, dt: f64, start: &[f64], next: &mut [f64], sum: &mut [f64]) {
     in_pieces([next, sum], |offset, [next, sum]| {
         let (start, slope) = (&start[offset..], if stage.first { Slope::InSum } else { Slope::InOutput });
-        dispatch!(isa, |simd| take_stage(simd, stage, dt, f64::NEG_INFINITY, start, slope, [sum, next]));
+        dispatch!(isa, |simd| take_stage(simd, stage, dt, start, slope, [sum, next]));
     });
 }
 

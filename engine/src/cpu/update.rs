@@ -13,13 +13,12 @@ pub enum Slope<'a> {
     InOutput,
 }
 
-/// Adds the slope to `sum`, and writes the stage's result to `output`, but nothing less than `floor`.
+/// Adds the slope to `sum`, and writes the stage's result to `output`.
 #[inline(always)]
 pub fn take_stage<S: Simd>(
     simd: S,
     stage: RungeKutta,
     dt: f64,
-    floor: f64,
     start: &[f64],
     slope: Slope,
     [sum, output]: [&mut [f64]; 2],
@@ -32,11 +31,11 @@ pub fn take_stage<S: Simd>(
     let mut arrays = Arrays { start: &start[..len], slope, sum: &mut sum[..len], output };
     while arrays.output.len() >= lanes {
         let (vector, rest) = arrays.split_at(lanes);
-        vector.step(simd, stage, dt, floor);
+        vector.step(simd, stage, dt);
         arrays = rest;
     }
     if !arrays.output.is_empty() {
-        arrays.step(simd, stage, dt, floor);
+        arrays.step(simd, stage, dt);
     }
 }
 
@@ -68,7 +67,7 @@ impl Arrays<'_> {
 
     /// The stage at these points, which fit one vector.
     #[inline(always)]
-    fn step<S: Simd>(self, simd: S, stage: RungeKutta, dt: f64, floor: f64) {
+    fn step<S: Simd>(self, simd: S, stage: RungeKutta, dt: f64) {
         let Self { start, slope, sum, output } = self;
         let rate = match slope {
             Slope::Apart([first, second]) => F64::load_partial(simd, first) + F64::load_partial(simd, second),
@@ -86,7 +85,6 @@ impl Arrays<'_> {
         if !stage.last && !matches!(slope, Slope::InSum) {
             total.store_partial(sum);
         }
-        let (result, floor) = (if stage.last { last } else { midway }, F64::splat(simd, floor));
-        F64::select(result.less(floor), floor, result).store_partial(output);
+        (if stage.last { last } else { midway }).store_partial(output);
     }
 }

@@ -94,7 +94,7 @@ impl<'a> Chain<'a> {
         queue.finish();
         for (transport, wanted) in workspace.transport.iter_mut().zip(&self.stencils.wanted) {
             if !wanted.transport {
-                transport.fill(Run([NO_TERM; RUN]));
+                transport[..row.plans.len()].fill(Run([NO_TERM; RUN]));
             }
         }
     }

@@ -43,17 +43,19 @@ pub fn stage(isa: Isa, equations: &Equations, stage: &Stage, blocks: &mut [Stage
                     outputs.fetch(count + next);
                 }
                 let has_floor = system.fields[field].floored;
-                let floor = if has_floor { stage.floor } else { f64::NEG_INFINITY };
                 let (start, slope) = (start.along(row, field), Slope::Apart(workspace.rate(field)));
                 outputs.with_pair(
                     simd,
                     field,
                     #[inline(always)]
                     |[sum, output]| {
-                        take_stage(simd, stage.rule, stage.dt, floor, start, slope, [sum, output]);
+                        take_stage(simd, stage.rule, stage.dt, start, slope, [sum, output]);
+                        if has_floor {
+                            raise(output, stage.floor);
+                        }
                         copy_stretches(&frozen, frozen_values.along(row, field), output);
                         if has_floor && *held == Held::RaisedStart {
-                            raise(output, floor);
+                            raise(output, stage.floor);
                         }
                     },
                 );

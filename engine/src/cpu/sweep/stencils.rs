@@ -101,7 +101,7 @@ impl Stencils {
                 jet[0] = Run(values);
                 jet[1..].fill(zero);
             }
-            workspace.transport[field].fill(zero);
+            workspace.transport[field][..row.plans.len()].fill(zero);
         }
     }
 
