@@ -61,9 +61,17 @@ impl Job<'_> {
             let fields = piece.host().chunks_mut(segment.points()).enumerate();
             fields.map(move |(field, target)| (n, segment, field, target))
         });
-        share_out(cost, boxes, |(n, segment, field, target)| {
-            self.fill_box(n, field, 0..segment.size[2], (target, segment.shape()), cost >= WORTH_THREADS);
-        });
+        let is_large = cost >= WORTH_THREADS;
+        let fill = |(n, segment, field, target): (usize, &Segment, usize, &mut [f64])| {
+            self.fill_box(n, field, 0..segment.size[2], (target, segment.shape()), is_large);
+        };
+        if !is_large {
+            return boxes.for_each(fill);
+        }
+        // A field's faces share cache lines, so they are best read one after another.
+        let mut boxes = Vec::from_iter(boxes);
+        boxes.sort_by_key(|&(_, _, field, _)| field);
+        threads::for_each(boxes, fill);
     }
 
     /// Cuts the fields along z, so that every thread has several tasks.
