@@ -40,14 +40,16 @@ impl<'a> Boundary<'a> {
             for (k, plane) in rates.chunks_exact_mut(nx * ny).enumerate() {
                 for (j, rates) in plane.chunks_exact_mut(nx).enumerate() {
                     let row = Row { boundary: self, waves: &[wave], start: [0, j, k], outwards };
-                    row.set_on_faces(simd, nx, &mut |_, i, rate| rates[i] = rate);
+                    row.set_on_faces(simd, nx, &mut |_, i, found| {
+                        rates[i..][..found.len()].copy_from_slice(found)
+                    });
                 }
             }
         });
     }
 
-    /// Calls `set(wave, point, rate)` for each of `waves` at each boundary point among the `len` from
-    /// `start` on, along x. A point at the origin has no outward direction, and is left out.
+    /// Calls `set(wave, first, rates)` for each of `waves` and each short run of boundary points, among the `len`
+    /// from `start` on, along x. A point at the origin has no outward direction, and is left out.
     #[inline]
     pub fn rates(
         &self,
@@ -55,7 +57,7 @@ impl<'a> Boundary<'a> {
         waves: &[Wave],
         start: [usize; 3],
         len: usize,
-        mut set: impl FnMut(usize, usize, f64),
+        mut set: impl FnMut(usize, usize, &[f64]),
     ) {
         if waves.is_empty() || self.faces.within(self.chart.shape, start, len).next().is_none() {
             return;
@@ -126,14 +128,25 @@ impl Difference {
         table
     }
 
-    /// Applies it to a vector of `field` from `at` on. `sign` is that of an image.
+    /// The same with its offsets from the field's start, for the point `at`. They are checked here, once for all
+    /// fields, to be at most `last`.
     #[inline(always)]
-    fn apply<S: Simd>(&self, simd: S, field: &[f64], at: usize, sign: f64) -> F64<S> {
+    fn around(mut self, at: usize, last: usize) -> Self {
+        for (offset, _) in &mut self.taps {
+            *offset += at as isize;
+            assert!(*offset as usize <= last);
+        }
+        self
+    }
+
+    /// Applies what [`Self::around`] gave to a vector of `field`. `sign` is that of an image.
+    #[inline(always)]
+    fn apply<S: Simd>(&self, simd: S, field: &[f64], sign: f64) -> F64<S> {
         let mut sum = F64::splat(simd, 0.0);
         for (tap, &(offset, weight)) in self.taps.iter().enumerate() {
             let weight = if tap == 0 && self.starts_with_image { sign * weight } else { weight };
-            sum = F64::splat(simd, weight)
-                .mul_add(F64::load(simd, &field[at.wrapping_add_signed(offset)..]), sum);
+            let values = &field[offset as usize..offset as usize + F64::<S>::LANES];
+            sum = F64::splat(simd, weight).mul_add(F64::load(simd, values), sum);
         }
         sum
     }
@@ -161,7 +174,7 @@ struct Row<'a> {
 impl Row<'_> {
     /// Sets the rates of those of the first `len` points that lie on a face.
     #[inline(always)]
-    fn set_on_faces<S: Simd>(&self, simd: S, len: usize, set: &mut impl FnMut(usize, usize, f64)) {
+    fn set_on_faces<S: Simd>(&self, simd: S, len: usize, set: &mut impl FnMut(usize, usize, &[f64])) {
         let (Boundary { chart, faces, .. }, [i, j, k]) = (self.boundary, self.start);
         if faces.has_layer(chart.shape, 1, j) || faces.has_layer(chart.shape, 2, k) {
             return self.set_all(simd, len, set);
@@ -175,7 +188,7 @@ impl Row<'_> {
     }
 
     #[inline(always)]
-    fn set_all<S: Simd>(&self, simd: S, len: usize, set: &mut impl FnMut(usize, usize, f64)) {
+    fn set_all<S: Simd>(&self, simd: S, len: usize, set: &mut impl FnMut(usize, usize, &[f64])) {
         let (chart, lanes, mut i) = (self.boundary.chart, F64::<S>::LANES, 0);
         while i < len {
             // The points of a vector must share their stencil.
@@ -193,7 +206,7 @@ impl Row<'_> {
 
     /// Sets the rates of one vector of points, from `i` on.
     #[inline(always)]
-    fn set<S: Simd>(&self, simd: S, i: usize, set: &mut impl FnMut(usize, usize, f64)) {
+    fn set<S: Simd>(&self, simd: S, i: usize, set: &mut impl FnMut(usize, usize, &[f64])) {
         let (chart, first) = (self.boundary.chart, self.start[0] + i);
         let (x, d_dx) = self.boundary.place(0, first, self.outwards);
         let (y, d_dy) = self.boundary.place(1, self.start[1], self.outwards);
@@ -206,17 +219,19 @@ impl Row<'_> {
             along_x[lane] = chart.coordinate(0, first + lane);
         }
         let x = [F64::load(simd, &along_x), F64::splat(simd, y), F64::splat(simd, z)];
+        let last = chart.shape.points().checked_sub(F64::<S>::LANES).expect("the vector is in the block");
+        let [d_dx, d_dy, d_dz] = [d_dx.around(at, last), d_dy.around(at, last), d_dz.around(at, last)];
         for (n, wave) in
             self.waves.iter().enumerate().filter(|(_, wave)| wave.goes_outwards() == self.outwards)
         {
-            let field = wave.field.host();
+            let field = &wave.field.host()[..last + F64::<S>::LANES];
             let df = [
-                d_dx.apply(simd, field, at, wave.signs[0]),
-                d_dy.apply(simd, field, at, wave.signs[1]),
-                d_dz.apply(simd, field, at, wave.signs[2]),
+                d_dx.apply(simd, field, wave.signs[0]),
+                d_dy.apply(simd, field, wave.signs[1]),
+                d_dz.apply(simd, field, wave.signs[2]),
             ];
             let [rates] = radiate(simd, F64::splat(simd, wave.speed), x, F64::load(simd, &field[at..]), df);
-            rates.lanes().iter().enumerate().for_each(|(lane, &rate)| set(n, i + lane, rate));
+            set(n, i, rates.lanes());
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable, cast_slice};
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use gridgraft_kernels::stencil::TAPS;
 use gridgraft_simd::Simd;
 use gridgraft_simd::steps::{Plan, RUN, RUNS, Run, Strip, Values, lanes};
@@ -85,11 +85,12 @@ impl Workspace<'_> {
         [cast_slice(&self.values.rates[field]), cast_slice(&self.transport[field])]
     }
 
-    /// Replaces both terms at `x` along the row.
+    /// Replaces both terms from `x` on along the row.
     #[inline(always)]
-    pub fn set_rate(&mut self, field: usize, x: usize, rate: f64) {
-        self.values.rates[field][x / RUN].0[x % RUN] = rate;
-        self.transport[field][x / RUN].0[x % RUN] = NO_TERM;
+    pub fn set_rates(&mut self, field: usize, x: usize, rates: &[f64]) {
+        let points = x..x + rates.len();
+        cast_slice_mut(&mut self.values.rates[field])[points.clone()].copy_from_slice(rates);
+        cast_slice_mut(&mut self.transport[field])[points].fill(NO_TERM);
     }
 
     /// Adds a field's transport to the slot of its rate, for the first `len` points.

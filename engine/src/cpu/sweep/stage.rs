@@ -31,8 +31,9 @@ pub fn stage(isa: Isa, equations: &Equations, stage: &Stage, blocks: &mut [Stage
         let frozen_values = if *held == Held::Input { &State(vec![]) } else { start };
         let len = row.points.len();
         chain.evaluate(row, workspace);
-        boundary
-            .rates(isa, waves, row.start, len, |wave, i, rate| workspace.set_rate(radiated[wave], i, rate));
+        boundary.rates(isa, waves, row.start, len, |wave, i, rates| {
+            workspace.set_rates(radiated[wave], i, rates)
+        });
         let frozen = frozen.stretches(chain.chart.shape, row.start, len);
         dispatch!(isa, |simd| {
             for field in 0..count {
