@@ -17,6 +17,9 @@ const WORTH_THREADS: usize = 1 << 16;
 /// How many copied values an interpolated one costs.
 const INTERPOLATION_COST: usize = 8;
 
+/// How many segments are put in order together. The host's table may be too long to list.
+const SORTED: usize = 32;
+
 /// Runs `work` on each task, on several threads if they cost as much as copying many values.
 #[inline(always)]
 pub fn share_out<T: Send>(cost: usize, tasks: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
@@ -57,21 +60,33 @@ impl Job<'_> {
     #[inline(never)]
     fn pack(&self, weight: usize, pieces: &mut [ArrayMut]) {
         let cost = weight * pieces.iter().map(|piece| piece.read().points()).sum::<usize>();
-        let boxes = pieces.iter_mut().zip(self.segments).enumerate().flat_map(|(n, (piece, segment))| {
-            let fields = piece.host().chunks_mut(segment.points()).enumerate();
-            fields.map(move |(field, target)| (n, segment, field, target))
-        });
         let is_large = cost >= WORTH_THREADS;
-        let fill = |(n, segment, field, target): (usize, &Segment, usize, &mut [f64])| {
+        let fill = |(n, field, target): (usize, usize, &mut [f64])| {
+            let segment = &self.segments[n];
             self.fill_box(n, field, 0..segment.size[2], (target, segment.shape()), is_large);
         };
         if !is_large {
-            return boxes.for_each(fill);
+            return self.boxes(0, pieces).for_each(fill);
         }
         // A field's faces share cache lines, so they are best read one after another.
-        let mut boxes = Vec::from_iter(boxes);
-        boxes.sort_by_key(|&(_, _, field, _)| field);
-        threads::for_each(boxes, fill);
+        let by_field = pieces.chunks_mut(SORTED).enumerate().flat_map(|(group, pieces)| {
+            let mut boxes = Vec::from_iter(self.boxes(group * SORTED, pieces));
+            boxes.sort_by_key(|&(_, field, _)| field);
+            boxes
+        });
+        threads::for_each(by_field, fill);
+    }
+
+    /// Cuts the pieces of the segments from `first` on into fields. Each has its segment's number, and its own.
+    fn boxes<'p>(
+        &self,
+        first: usize,
+        pieces: &'p mut [ArrayMut],
+    ) -> impl Iterator<Item = (usize, usize, &'p mut [f64])> {
+        (first..).zip(pieces).flat_map(|(n, piece)| {
+            let fields = piece.host().chunks_mut(self.segments[n].points()).enumerate();
+            fields.map(move |(field, target)| (n, field, target))
+        })
     }
 
     /// Cuts the fields along z, so that every thread has several tasks.
