@@ -231,9 +231,12 @@ proptest! {
 fn long_tables_and_wide_segments_are_interpolated() {
     let many: Vec<_> =
         (0..150).map(|n| Row { first: [n % 7, n % 5, n % 3], size: [1 + n % 2, 1, 2], lbc: 0 }).collect();
+    let worth_threads: Vec<_> =
+        many.iter().map(|row| Row { size: [row.size[0] + 4, 5, 4], ..*row }).collect();
     check_scatter([16; 3], 9, &many, Buffer::new);
     for verb in [Verb::Pack, Verb::Restrict, Verb::Prolong] {
         check_gather(verb, [16; 3], 2, &many, Buffer::new);
+        check_gather(verb, [32; 3], 5, &worth_threads, Buffer::new);
         check_gather(
             verb,
             [600, 14, 10],
