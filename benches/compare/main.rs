@@ -96,7 +96,12 @@ fn print_row(options: &Options, trial: &Trial, bandwidth: f64) -> Result {
     let paths = [&options.library].into_iter().chain(baselines.map(|baseline| &baseline.path));
     let mut runners: Vec<(&Path, Option<Figures>)> = paths.map(|path| (path.as_path(), None)).collect();
     for round in 0..options.rounds {
-        for (path, best) in runners.iter_mut().filter(|(_, best)| round == 0 || best.is_some()) {
+        let mut turns = Vec::from_iter(runners.iter_mut().filter(|(_, best)| round == 0 || best.is_some()));
+        // On some machines every second process is slower, by up to a third. No library may always get those.
+        if round % 2 == 1 {
+            turns.reverse();
+        }
+        for (path, best) in turns {
             let figures = trial.in_child(path)?.into_iter().chain(*best);
             *best = figures.min_by(|a, b| a.seconds.total_cmp(&b.seconds));
         }
