@@ -9,7 +9,7 @@ use gridgraft_kernels::system::Signs;
 use gridgraft_kernels::system::print::cuda::constants;
 use gridgraft_runtime::Result;
 
-use super::site::bits;
+use super::site::odd_bits;
 use super::{Address, Device, OVERLAP, Program};
 use crate::backend::{Backend, Side};
 use crate::grid::{Array, ArrayMut, Sampling, Segment, Shape, Space};
@@ -188,9 +188,7 @@ unsafe fn launch<const ROWS: usize>(
             job.sides[1].fill(space, *shape, arrays[fields.clone()].iter().map(ArrayMut::read));
         }
         if between.is_some() {
-            for axis in 0..3 {
-                job.odd[axis] = bits(signs[fields.clone()].iter().map(|signs| signs[axis] < 0.0));
-            }
+            job.odd = odd_bits(&signs[fields.clone()]);
         }
         for (chunk, segments) in segments.chunks(ROWS).enumerate() {
             let mut end = 0;

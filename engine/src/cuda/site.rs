@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use gridgraft_kernels::scheme::Centring;
 use gridgraft_kernels::stencil::room_for_advection;
+use gridgraft_kernels::system::Signs;
 
 use crate::grid::{self, Faces};
 
@@ -42,6 +43,11 @@ pub const WORD_BITS: usize = u32::BITS as usize;
 /// A bit for each flag, from the lowest on.
 pub fn bits(flags: impl IntoIterator<Item = bool>) -> u32 {
     flags.into_iter().enumerate().map(|(bit, flag)| u32::from(flag) << bit).sum()
+}
+
+/// For each mirror, a bit for each field whose sign it changes.
+pub fn odd_bits(fields: &[Signs]) -> [u32; 3] {
+    [0, 1, 2].map(|axis| bits(fields.iter().map(|signs| signs[axis] < 0.0)))
 }
 
 /// The faces, as `Site::on` takes them.

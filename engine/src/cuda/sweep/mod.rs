@@ -13,7 +13,7 @@ use self::variant::{Purpose, Variant};
 
 pub use self::variant::{output_programs, stage_programs};
 use super::parameter::Parameter;
-use super::site::{self, WORD_BITS, bits, face_bits};
+use super::site::{self, WORD_BITS, bits, face_bits, odd_bits};
 use super::{Device, boundary};
 use crate::backend::{Backend, Equations, Evaluation, Inputs, Stage, StageBlock};
 use crate::grid::{Array, ArrayMut, Faces, Shape};
@@ -40,7 +40,7 @@ impl<'a> Batch<'a> {
         let system = equations.system;
         job.extend(&equations.parameters[..system.parameters]).push(equations.dissipation.max(0.0));
         for signs in equations.signs[..system.fields.len()].chunks(WORD_BITS) {
-            job.push([0, 1, 2].map(|axis| bits(signs.iter().map(|signs| signs[axis] < 0.0))));
+            job.push(odd_bits(signs));
         }
         job.extend(&[0_u32][..system.fields.len().div_ceil(WORD_BITS) % 2]);
         Self { device, equations, layout, job, points: 0 }
