@@ -157,7 +157,8 @@ impl Comparison<'_> {
         }
         let tables = [Table::read(&paths[0])?, Table::read(&paths[1])?];
         let about = |error: gridgraft_runtime::Error| error.about(name);
-        let may_be_nan = |column| is_constraint(name) || is_signature(name, column);
+        let holds_constraints = is_constraint(name);
+        let may_be_nan = |column| holds_constraints || is_signature(name, column);
         let difference = tables[0].compare(&tables[1], may_be_nan).map_err(about)?;
         let times = tables.each_ref().map(Table::times);
         let short = usize::from(times[1].len() < times[0].len());
