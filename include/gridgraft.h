@@ -16,5 +16,6 @@
 #include "gridgraft/horizons.h"
 #include "gridgraft/mesh.h"
 #include "gridgraft/toolkit.h"
+#include "gridgraft/flow.h"
 
 #endif  // GRIDGRAFT_H

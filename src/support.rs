@@ -35,7 +35,9 @@ pub fn programs(scheme: Scheme, architecture: u32) -> Vec<Program> {
         #[cfg(feature = "gradients")]
         vec![crate::gbs::program()],
         #[cfg(feature = "weno")]
-        vec![crate::hypar::program()],
+        vec![crate::hypar::weights::program()],
+        #[cfg(feature = "hypar")]
+        crate::hypar::flow::programs(),
         #[cfg(feature = "shallow-water")]
         vec![crate::swerve::program()],
     ];

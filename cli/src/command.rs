@@ -11,7 +11,7 @@ use gridgraft_runtime::{Result, error, warn};
 use crate::graft::recipe::{Recipe, Recipes};
 use crate::graft::{self, record};
 use crate::recipes::amss::punctures;
-use crate::recipes::toolkit;
+use crate::recipes::{EXTENSIONS, extension_in};
 use crate::{compare, doctor, hosts, report, say, warm};
 
 /// The subcommands that take no file's name, so that letter case matters nowhere in their arguments.
@@ -52,10 +52,6 @@ fn command(recipes: Recipes) -> Command {
             report::command(),
             launcher("compile"),
             launcher("link").arg(arg!(--library <FILE>).value_parser(value_parser!(PathBuf))),
-            // Only the thorn's makefile calls this, with the header to write, the tree, and the thorn list's entries.
-            Command::new("thorns")
-                .hide(true)
-                .arg(arg!(<PATH>...).num_args(2..).value_parser(value_parser!(PathBuf))),
             punctures::command(),
             Command::new("hosts")
                 .about("Say what a program takes from gridgraft, or which object files gridgraft replaces.")
@@ -63,6 +59,10 @@ fn command(recipes: Recipes) -> Command {
             Command::new("version").long_flag("version").short_flag('v').about("Print the version."),
             Command::new("help").about("Print this page."),
         ])
+        .subcommands(EXTENSIONS.map(|extension| {
+            let paths = arg!(<PATH>...).num_args(2..).value_parser(value_parser!(PathBuf));
+            Command::new(extension.header_command).hide(true).arg(paths)
+        }))
 }
 
 /// A subcommand that stands in front of one of the host's tools. Only the GNUmakefile and the CMake package call it.
@@ -104,20 +104,20 @@ fn run(arguments: Vec<OsString>, recipes: Recipes) -> Result {
         error!("{cause}; see `gridgraft help`")
     })?;
     match matches.subcommand() {
-        Some(("graft", options)) => match graft::tree::Request::read(options) {
-            request if !toolkit::is_tree(request.folder) => graft::tree::run(&request, recipes),
-            request if request.is_undo => toolkit::undo(request.folder),
-            request => toolkit::graft(request.folder, request.library),
-        },
-        Some(("accept", options)) => match graft::accept::Request::read(options) {
-            request if toolkit::is_tree(request.folder) => toolkit::accept(&request),
-            request => graft::accept::run(&request, recipes),
-        },
-        Some(("thorns", options)) => {
-            let paths = Vec::from_iter(
-                options.get_many::<PathBuf>("PATH").into_iter().flatten().map(PathBuf::as_path),
-            );
-            toolkit::write_header(paths[0], paths[1], &paths[2..])
+        Some(("graft", options)) => {
+            let request = graft::tree::Request::read(options);
+            match extension_in(request.folder) {
+                Some(extension) if request.is_undo => (extension.undo)(request.folder),
+                Some(extension) => (extension.graft)(request.folder, request.library),
+                None => graft::tree::run(&request, recipes),
+            }
+        }
+        Some(("accept", options)) => {
+            let request = graft::accept::Request::read(options);
+            match extension_in(request.folder) {
+                Some(extension) => (extension.accept)(&request),
+                None => graft::accept::run(&request, recipes),
+            }
         }
         Some(("compare", options)) => compare::run(options, recipes),
         Some(("report", options)) => report::run(options, recipes),
@@ -141,7 +141,16 @@ fn run(arguments: Vec<OsString>, recipes: Recipes) -> Result {
             say!("gridgraft {}", env!("CARGO_PKG_VERSION"));
             Ok(())
         }
-        _ => Err(error!("there is no command \"{name}\"; see `gridgraft help`")),
+        other => {
+            let extension = EXTENSIONS.into_iter().find(|extension| extension.header_command == name);
+            let ((_, options), extension) = other
+                .zip(extension)
+                .ok_or_else(|| error!("there is no command \"{name}\"; see `gridgraft help`"))?;
+            let paths = Vec::from_iter(
+                options.get_many::<PathBuf>("PATH").into_iter().flatten().map(PathBuf::as_path),
+            );
+            (extension.write_header)(paths[0], paths[1], &paths[2..])
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 
 use std::ptr;
 
+use gridgraft_kernels::pass::Pass;
 use gridgraft_kernels::pointwise::{Pointwise, RungeKutta};
 use gridgraft_kernels::scheme::{Centring, Discretisation};
 use gridgraft_kernels::system::{Output, Signs, System};
@@ -11,8 +12,8 @@ use gridgraft_runtime::{Result, ensure};
 
 use crate::gather::{Places, Samples};
 use crate::grid::{
-    Array, ArrayMut, Faces, Geometry, Layers, Norm, Point, Sampling, Segment, Shape, Space, StridedCopy,
-    Summary, View, ViewMut,
+    Array, ArrayMut, Faces, Geometry, Layers, Norm, PassJob, Point, Sampling, Segment, Shape, Space,
+    StridedCopy, Summary, View, ViewMut,
 };
 use crate::memory::{Buffer, view_mut};
 
@@ -91,6 +92,12 @@ pub trait Backend: Sync {
 
     /// Changes each point of some blocks by `function`. `arrays` holds one block's arrays after another's.
     fn apply(&'static self, function: &'static Pointwise, arrays: &mut [ArrayMut]) -> Result;
+
+    /// Makes ready to run some passes, so that a lack of their code shows before any array is trusted to them.
+    fn load_passes(&'static self, passes: &[&Pass]) -> Result;
+
+    /// Fills a box of each of `outputs` by a pass.
+    fn run_pass(&'static self, job: &PassJob, outputs: &mut [ArrayMut]) -> Result;
 
     /// Sets each target to the sum of its two or three terms, each times its weight.
     fn average(&'static self, weights: &[f64], fields: &mut [(ArrayMut, &[Array])]) -> Result;

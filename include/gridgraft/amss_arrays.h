@@ -5,7 +5,7 @@
 #ifndef GRIDGRAFT_AMSS_ARRAYS_H
 #define GRIDGRAFT_AMSS_ARRAYS_H
 
-#include "api.h"
+#include "mesh.h"
 
 // A block of any rank.
 typedef struct gridgraft_amss_block {
@@ -128,29 +128,6 @@ typedef struct gridgraft_amss_segment {
   // Stands for a block of another rank's. It holds the target's points, one field after another.
   double *packed;
 } gridgraft_amss_segment;
-
-// Doubles that go to another rank, or come from one.
-typedef struct gridgraft_amss_message {
-  // The first of them.
-  double *values;
-  // How many there are.
-  int count;
-  // The other rank.
-  int peer;
-} gridgraft_amss_message;
-
-// The functions that carry messages. Neither may throw, or use a block's arrays.
-typedef struct gridgraft_amss_network {
-  // Starts to receive some messages, and to send others. Those of one peer must arrive in their order.
-  void (*post)(void *context, const struct gridgraft_amss_message *receives, int receive_count,
-    const struct gridgraft_amss_message *sends, int send_count);
-  // Waits for every message that has been posted.
-  void (*wait)(void *context);
-  // What both functions are given.
-  void *context;
-  // Whether a message may lie in a GPU's memory. `GRIDGRAFT_DEVICE_MPI` overrules it.
-  int takes_device_memory;
-} gridgraft_amss_network;
 
 #ifdef __cplusplus
 extern "C" {
@@ -315,7 +292,7 @@ int gridgraft_amss_transfer_with_symmetry(const struct gridgraft_amss_segment *s
 // That of `gridgraft_amss_transfer`. There are `count` peers.
 int gridgraft_amss_exchange(const struct gridgraft_amss_segment *segments, const int *peers, int count,
     const struct gridgraft_amss_field *from, const struct gridgraft_amss_field *to, int field_count,
-    int symmetry, const struct gridgraft_amss_network *network);
+    int symmetry, const gridgraft_network *network);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -134,6 +134,29 @@ typedef struct gridgraft_mesh_equations {
   int parameter_count;
 } gridgraft_mesh_equations;
 
+// Doubles that go to another rank, or come from one.
+typedef struct gridgraft_message {
+  // The first of them.
+  double *values;
+  // How many there are.
+  int count;
+  // The other rank.
+  int peer;
+} gridgraft_message;
+
+// The functions that carry messages. Neither may throw, or use a block's arrays.
+typedef struct gridgraft_network {
+  // Starts to receive some messages, and to send others. Those of one peer must arrive in their order.
+  void (*post)(void *context, const struct gridgraft_message *receives, int receive_count,
+    const struct gridgraft_message *sends, int send_count);
+  // Waits for every message that has been posted.
+  void (*wait)(void *context);
+  // What both functions are given.
+  void *context;
+  // Whether a message may lie in a GPU's memory. `GRIDGRAFT_DEVICE_MPI` overrules it.
+  int takes_device_memory;
+} gridgraft_network;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus

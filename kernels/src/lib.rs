@@ -9,6 +9,7 @@ pub mod curvilinear;
 pub mod graph;
 pub mod interpolation;
 pub mod molecule;
+pub mod pass;
 pub mod pointwise;
 pub mod scheme;
 pub mod stencil;
@@ -17,6 +18,8 @@ pub mod tensor;
 
 pub mod bssn;
 pub mod differences;
+pub mod faces;
+pub mod flow;
 pub mod gradients;
 pub mod horizon;
 pub mod shallow_water;

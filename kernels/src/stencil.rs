@@ -96,6 +96,11 @@ pub fn centred(order: usize, radius: usize) -> Vec<f64> {
     if radius == 0 { vec![0.0] } else { Stencil::centred(order, radius).weights.split_off(radius) }
 }
 
+/// The weights of the first derivative at 0, from the points at `offsets`.
+pub fn first_derivative(offsets: RangeInclusive<i32>) -> Vec<f64> {
+    Stencil::derivative(1, offsets).weights
+}
+
 /// The weight at `offset` of the first of `stencils` that fits, or 0 if none does.
 fn first_that_fits(stencils: &[Stencil], behind: Expr, ahead: Expr, offset: i32) -> Expr {
     stencils.iter().rev().fold(0.0.into(), |otherwise, stencil| {

@@ -1,4 +1,4 @@
-//! HyPar's WENO5 weights.
+//! WENO5's weights, and the values that they give on a face.
 //!
 //! The schemes are those of Jiang and Shu (1996), of Henrick, Aslam and Powers (2005), of Borges,
 //! Carmona, Costa and Don (2008), and of Yamaleev and Carpenter (2009).
@@ -34,26 +34,51 @@ impl Scheme {
     /// The schemes, in the order of their numbers in the C interface.
     pub const ALL: [Self; 4] = [Self::JiangShu, Self::Mapped, Self::Z, Self::YamaleevCarpenter];
 
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         ["jiang_shu", "mapped", "z", "yamaleev_carpenter"][self as usize]
     }
 
-    /// The weights of five cells, listed from upwind to downwind.
-    fn weights(self, [a, b, c, d, e]: [Expr; 5], optimal: Three, eps: Expr) -> Three {
-        // Written as differences of neighbours, so that both sides of a face share them.
-        let bend = [(c - b) - (b - a), (d - c) - (c - b), (e - d) - (d - c)];
-        let slope = [bend[0] + 2.0 * (c - b), d - b, bend[2] - 2.0 * (d - c)];
+    /// Numbers in proportion to the left-biased weights of the face amid six cells, and to the right-biased ones.
+    pub(crate) fn proportions(self, cells: [Expr; 6], optimal: Three, eps: Expr) -> [Three; 2] {
+        let rise: [Expr; 5] = array::from_fn(|n| cells[n + 1] - cells[n]);
+        let bend: [Expr; 4] = array::from_fn(|n| rise[n + 1] - rise[n]);
+        // Read backwards, the cells have the opposite rises and the same bends. So both sides share them.
+        [
+            self.upwind_proportions([rise[1], rise[2]], [bend[0], bend[1], bend[2]], optimal, eps),
+            self.upwind_proportions([-rise[3], -rise[2]], [bend[3], bend[2], bend[1]], optimal, eps),
+        ]
+    }
+
+    /// The same for one side, from the first differences beside its cell and the second differences of its stencils.
+    fn upwind_proportions(self, rise: [Expr; 2], bend: Three, optimal: Three, eps: Expr) -> Three {
+        let slope = [bend[0] + 2.0 * rise[0], rise[0] + rise[1], bend[2] - 2.0 * rise[1]];
+        // Four times the smoothness indicators, with eps.
         let rough: Three =
-            array::from_fn(|k| eps + 13.0 / 12.0 * bend[k].squared() + 0.25 * slope[k] * slope[k]);
-        normalised(match self {
+            array::from_fn(|k| 4.0 * eps + 13.0 / 3.0 * bend[k] * bend[k] + slope[k].squared());
+        match self {
             Self::JiangShu => jiang_shu(rough, optimal),
             Self::Mapped => mapped(jiang_shu(rough, optimal), optimal),
             Self::Z => relative_to(rough[2] - rough[0], rough, optimal),
             Self::YamaleevCarpenter => {
-                relative_to((bend[0] + bend[2] - 2.0 * bend[1]).squared(), rough, optimal)
+                relative_to(4.0 * (bend[0] + bend[2] - 2.0 * bend[1]).squared(), rough, optimal)
             }
-        })
+        }
     }
+}
+
+/// The values on the left and the right of the face amid six cells, given numbers in proportion to each side's weights.
+pub(crate) fn face_values(cells: [Expr; 6], [left, right]: [Three; 2]) -> [Expr; 2] {
+    let rise: [Expr; 5] = array::from_fn(|n| cells[n + 1] - cells[n]);
+    // Each candidate's distance from the upwind cell's value, three times over.
+    let departure = |[a, b, c, d]: [Expr; 4], weights: Three| {
+        weights[0] * (2.5 * b - a) + weights[1] * (0.5 * b + c) + weights[2] * (2.0 * c - 0.5 * d)
+    };
+    let departures = [
+        departure([rise[0], rise[1], rise[2], rise[3]], left),
+        departure([-rise[4], -rise[3], -rise[2], -rise[1]], right),
+    ];
+    let scales = [left, right].map(|weights| 1.0 / (3.0 * total(weights)));
+    [cells[2] + departures[0] * scales[0], cells[3] + departures[1] * scales[1]]
 }
 
 fn total([a, b, c]: Three) -> Expr {
@@ -73,8 +98,9 @@ fn inverse_proportions([a, b, c]: Three) -> Three {
 /// In proportion to `optimal / rough²`. The ratios are scaled before they are squared, so no product
 /// has a wider range than `rough²` itself.
 fn jiang_shu(rough: Three, optimal: Three) -> Three {
-    let smooth = normalised(inverse_proportions(rough));
-    array::from_fn(|k| optimal[k] * smooth[k].squared())
+    let smooth = inverse_proportions(rough);
+    let scale = total(smooth).normaliser();
+    array::from_fn(|k| optimal[k] * (smooth[k] * scale).squared())
 }
 
 /// In proportion to ω (o + o² − 3oω + ω²) / (o² + ω (1 − 2o)), where ω is `alpha` over its sum.
@@ -96,11 +122,9 @@ fn relative_to(tau: Expr, rough: Three, optimal: Three) -> Three {
 pub fn functions() -> Vec<Function> {
     let function = |scheme: Scheme| {
         Function::record(scheme.name(), Precision::F64, |inputs| {
-            let [a, b, c, d, e, f] = inputs.array("cells");
+            let cells = inputs.array("cells");
             let (optimal, eps) = (inputs.array("optimal"), inputs.scalar("eps"));
-            [[a, b, c, d, e], [f, e, d, c, b]]
-                .into_iter()
-                .flat_map(move |cells| scheme.weights(cells, optimal, eps))
+            scheme.proportions(cells, optimal, eps).into_iter().flat_map(normalised)
         })
     };
     Scheme::ALL.map(function).into()

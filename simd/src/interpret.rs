@@ -68,6 +68,7 @@ fn call(name: &str, argument: F64<Scalar>) -> F64<Scalar> {
         "fabs" => argument.fabs(),
         "sqrt" => argument.sqrt(),
         "rcbrt" => argument.rcbrt(),
+        "normaliser" => argument.normaliser(),
         "exp" => argument.exp(),
         "log" => argument.log(),
         _ => panic!("there is no {name} in double precision"),

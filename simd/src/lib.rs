@@ -11,6 +11,7 @@ mod isa;
 mod lanes;
 mod math32;
 mod math64;
+pub mod operators;
 pub mod pointwise;
 mod prefetch;
 mod queue;

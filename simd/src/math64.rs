@@ -20,6 +20,13 @@ impl<S: Simd> F64<S> {
         Self::select(self.less(Self::splat(simd, 0.0)), -y, y)
     }
 
+    /// A power of two that takes a positive number to between ½ and 1.
+    #[inline(always)]
+    pub fn normaliser(self) -> Self {
+        const EXPONENT: u64 = 0x7ff << 52;
+        self.map(|x| f64::from_bits((0x7fd_u64 << 52).wrapping_sub(x.to_bits() & EXPONENT)))
+    }
+
     /// The exponential.
     #[inline(always)]
     pub fn exp(self) -> Self {

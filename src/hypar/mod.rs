@@ -1,11 +1,5 @@
-//! HyPar's WENO5 weights.
+//! HyPar: whole time steps of its Navier-Stokes models for a graft, and its WENO weights for any other run.
 
-mod cpu;
-mod cuda;
-pub mod symbols;
-
-use gridgraft_engine::Placement;
-
-pub use cuda::program;
-
-static PLACEMENT: Placement = Placement::new(|_| Ok(vec![program()]));
+#[cfg(feature = "hypar")]
+pub mod flow;
+pub mod weights;

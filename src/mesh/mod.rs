@@ -7,6 +7,7 @@ pub mod copy;
 pub mod fill;
 pub mod measure;
 pub mod memory;
+pub mod network;
 pub mod ranks;
 pub mod routes;
 pub mod signals;

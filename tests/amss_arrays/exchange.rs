@@ -19,8 +19,8 @@ const RANKS: usize = 3;
 struct Port {
     to_peers: Vec<Sender<Vec<f64>>>,
     from_peers: Vec<Receiver<Vec<f64>>>,
-    receives: Vec<gridgraft_amss_message>,
-    sends: Vec<gridgraft_amss_message>,
+    receives: Vec<gridgraft_message>,
+    sends: Vec<gridgraft_message>,
     waits: usize,
 }
 
@@ -39,9 +39,9 @@ fn ports() -> [Port; RANKS] {
 
 unsafe extern "C" fn post(
     port: *mut c_void,
-    receives: *const gridgraft_amss_message,
+    receives: *const gridgraft_message,
     receive_count: c_int,
-    sends: *const gridgraft_amss_message,
+    sends: *const gridgraft_message,
     send_count: c_int,
 ) {
     let port = unsafe { &mut *port.cast::<Port>() };
@@ -64,9 +64,9 @@ unsafe extern "C" fn wait(port: *mut c_void) {
 }
 
 impl Port {
-    fn network(&mut self) -> gridgraft_amss_network {
+    fn network(&mut self) -> gridgraft_network {
         let context = ptr::from_mut(self).cast();
-        gridgraft_amss_network { post: Some(post), wait: Some(wait), context, takes_device_memory: 0 }
+        gridgraft_network { post: Some(post), wait: Some(wait), context, takes_device_memory: 0 }
     }
 }
 
@@ -83,7 +83,7 @@ fn segment(
 fn exchange(
     segments: &[(gridgraft_amss_segment, c_int)],
     [from, to]: [&[usize]; 2],
-    network: *const gridgraft_amss_network,
+    network: *const gridgraft_network,
 ) -> c_int {
     let (segments, peers): (Vec<_>, Vec<_>) = segments.iter().copied().unzip();
     let field = |&index: &usize| gridgraft_amss_field { index: index as c_int, signs: [1.0; 3] };
@@ -228,10 +228,7 @@ fn a_bad_peer_or_network_is_refused_before_anything_is_written_or_posted() {
         let fields = [&[0][..]; 2];
         refused(exchange(&[local, (remote, -1)], fields, &network), "segment 1: its peer is -1");
         refused(exchange(&[local], fields, ptr::null()), "network is null");
-        refused(
-            exchange(&[local], fields, &gridgraft_amss_network { wait: None, ..network }),
-            "wait is null",
-        );
+        refused(exchange(&[local], fields, &gridgraft_network { wait: None, ..network }), "wait is null");
         assert!(port.sends.is_empty() && target[0].values().iter().all(|&value| value == 0.0));
     });
 }

@@ -7,7 +7,7 @@
 use std::array;
 use std::ffi::{CStr, c_int};
 
-use gridgraft::hypar::symbols::gridgraft_weno5_weights;
+use gridgraft::hypar::weights::symbols::gridgraft_weno5_weights;
 use gridgraft::support::gridgraft_last_error;
 use proptest::prelude::*;
 

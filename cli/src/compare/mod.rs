@@ -8,12 +8,15 @@ use clap::{ArgMatches, Command, arg, value_parser};
 use gridgraft_runtime::Result;
 
 use crate::graft::recipe::{Comparison, Recipes, TOLERANCE};
-use crate::recipes::{output_in, toolkit};
+use crate::recipes::{EXTENSIONS, output_in};
 
 pub fn command(recipes: Recipes) -> Command {
     let folder = |name| clap::Arg::new(name).required(true).value_parser(value_parser!(PathBuf));
     let tolerance = |text: &str| text.parse().ok().filter(|limit| (0.0..f64::INFINITY).contains(limit));
-    Command::new("compare").about(format!("Say whether two runs of {} or {} agree.", recipes.names(), toolkit::NAME)).args([
+    let others = EXTENSIONS.map(|extension| extension.name).join(" or ");
+    Command::new("compare")
+        .about(format!("Say whether two runs of {}, {others} agree.", recipes.names()))
+        .args([
         folder("OLD").help("The first run's output folder"),
         folder("NEW").help("The second run's"),
         arg!(--tolerance <LIMIT>)

@@ -7,6 +7,7 @@
 //! All that is known of a host comes from its [`recipe::Recipe`].
 
 pub mod accept;
+pub mod added;
 mod cache;
 mod choice;
 pub mod command_line;
@@ -24,6 +25,7 @@ mod linker;
 pub mod makefile;
 mod modes;
 mod overrides;
+pub mod parts;
 mod probe;
 pub mod recipe;
 pub mod record;

@@ -9,13 +9,13 @@ use gridgraft_runtime::{Result, ensure, error};
 
 use super::makefile::{self, Template};
 use super::recipe::{Recipe, Recipes};
-use super::{WORK, library, record};
+use super::{WORK, added, library};
 use crate::say;
 use crate::system::About;
 
 pub fn command(recipes: Recipes) -> Command {
     let about = format!(
-        "Make a folder of {} build with gridgraft, by adding one GNUmakefile. A Cactus tree gets one thorn.",
+        "Make a folder of {} build with gridgraft, by adding one GNUmakefile. Cactus gets a thorn, and HyPar an adapter.",
         recipes.names()
     );
     Command::new("graft").about(about).args([
@@ -23,8 +23,7 @@ pub fn command(recipes: Recipes) -> Command {
             .value_parser(value_parser!(PathBuf)),
         arg!(--library <FILE> "libgridgraft.so or libgridgraft.a [default: this command's own shared one]")
             .value_parser(value_parser!(PathBuf)),
-        arg!(--undo "Remove the GNUmakefile or the thorn, and what was built with it")
-            .conflicts_with("library"),
+        arg!(--undo "Remove what a graft has added, and what was built with it").conflicts_with("library"),
     ])
 }
 
@@ -102,10 +101,7 @@ fn undo(recipe: &Recipe, template: &Template, folder: &Path) -> Result {
     remove_built(recipe, folder)?;
     fs::remove_file(&path).about(&path)?;
     say!("Removed {}.", path.display());
-    let record = folder.join(record::NAME);
-    if record.exists() {
-        say!("{} stays, and holds for a later graft.", record.display());
-    }
+    added::mention_record(folder);
     Ok(())
 }
 

@@ -33,7 +33,7 @@ macro_rules! embed {
 const OWN_FILES: &[GlueFile] = embed!("glue/":
     "caller.cpp" "on_allocation.h" "on_ranks.h" "on_start.h" "on_trials.h" "start.cpp");
 /// The headers that the guards share with the other glue.
-pub const COMMON_HEADERS: &[GlueFile] = embed!("glue/": "resting.h" "wrap.h");
+pub const COMMON_HEADERS: &[GlueFile] = embed!("glue/": "network.h" "resting.h" "wrap.h");
 
 /// Writes a header that is forced on a file of the host's, and returns its path.
 pub fn write_header(header: &GlueFile) -> Result<PathBuf> {

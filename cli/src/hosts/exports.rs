@@ -2,15 +2,13 @@
 
 use crate::objects::Object;
 use crate::recipes::amss::relink as amss;
+use crate::recipes::hypar::relink::SHIMMED;
 
 /// A line for each export: its module, its name and its type.
 const SYMBOLS: &str = include_str!("../../../packaging/symbols.txt");
 
 /// The names that are weak in the archive. A `*` stands for any text.
 const GENERIC: &str = include_str!("../../../packaging/generic-names.txt");
-
-/// The start of the name of HyPar's GPU routine, which a shim defines.
-const SHIMMED: &str = "gpuWENOFifthOrderCalculateWeights";
 
 /// The module of gridgraft that can define a name.
 pub fn module_of(name: &str) -> Option<&'static str> {

@@ -14,7 +14,7 @@ use gridgraft_runtime::{Result, ensure};
 use self::plan::Plan;
 use crate::graft::recipe::Recipes;
 use crate::objects::{self, Form};
-use crate::recipes::toolkit;
+use crate::recipes::extension_in;
 use crate::say;
 use crate::system::About;
 
@@ -51,9 +51,14 @@ fn files_of(path: &Path, programs: &[&str]) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
-    if toolkit::is_tree(path) {
-        let built = toolkit::programs(path);
-        ensure!(!built.is_empty(), "{} is a Cactus tree in which no program has been built", path.display());
+    if let Some(extension) = extension_in(path) {
+        let built = (extension.programs)(path);
+        ensure!(
+            !built.is_empty(),
+            "{} is a tree of {} in which no program has been built",
+            path.display(),
+            extension.name
+        );
         return Ok(built);
     }
     match programs.iter().map(|name| path.join(name)).find(|program| program.is_file()) {

@@ -6,10 +6,8 @@ use super::exports::{self, module_of};
 use super::layout::{sections, some_of};
 use crate::objects::{Form, Object};
 use crate::recipes::amss::relink as amss;
+use crate::recipes::hypar::relink::WRAPPED;
 use crate::system::quoted;
-
-/// HyPar's CPU routine. Its file holds much else, so it is wrapped and not replaced.
-const WRAPPED: &str = "WENOFifthOrderCalculateWeights";
 
 /// The cargo features that a module needs, and whether this build has them.
 fn features(module: &str) -> (&'static str, bool) {

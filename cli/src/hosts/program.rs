@@ -9,6 +9,7 @@ use super::layout::sections;
 use crate::graft::RECORD_SECTION;
 use crate::objects::{self, Object};
 use crate::recipes::amss::relink as amss;
+use crate::recipes::hypar::relink as hypar;
 
 pub fn report(program: &Object) -> Result<String> {
     let text_of = |section| {
@@ -42,7 +43,12 @@ pub fn report(program: &Object) -> Result<String> {
     ours.extend(program.weak_defines.iter().filter(|_| is_static).filter(is_legacy));
     for name in program.defines.iter().filter(is_legacy) {
         // Beside the archive, the host can define only the generic names.
-        if is_static && !exports::is_generic(name) { ours.push(name) } else { own.push(name) }
+        let is_archives = is_static && !exports::is_generic(name) && !name.starts_with(hypar::SHIMMED);
+        if is_archives || hypar::is_shims(program, name) { ours.push(name) } else { own.push(name) }
+    }
+    let is_wrapped = hypar::is_wrapped(program);
+    if let Some(is_wrapped) = is_wrapped {
+        (if is_wrapped { &mut ours } else { &mut own }).extend(program.defines.get(hypar::WRAPPED));
     }
     let namesakes = exports::namesakes(iter::once(program));
     own.retain(|name| !namesakes.contains(&name.as_str()));
@@ -52,6 +58,9 @@ pub fn report(program: &Object) -> Result<String> {
     let state = match (is_shared || is_static, ours.iter().chain(&own).any(|name| is_amss(name))) {
         (false, false) => "is not linked with gridgraft.".into(),
         (false, true) => format!("is not linked with gridgraft. {}", amss::HOW_TO_GRAFT),
+        (true, false) if is_wrapped == Some(false) => {
+            format!("is linked with gridgraft. {}", hypar::advice(program))
+        }
         (true, false) => "is linked with gridgraft.".into(),
         (true, true) => format!("is linked with gridgraft. {shim}"),
     };

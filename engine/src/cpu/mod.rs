@@ -6,6 +6,7 @@ mod copy;
 mod gather;
 mod interpolation;
 mod layers;
+mod pass;
 mod pointwise;
 mod segments;
 mod stream;
@@ -13,6 +14,7 @@ mod strided;
 mod sweep;
 mod update;
 
+use gridgraft_kernels::pass::Pass;
 use gridgraft_kernels::pointwise::{Pointwise, RungeKutta};
 use gridgraft_kernels::scheme::Centring;
 use gridgraft_kernels::system::{Output, Signs};
@@ -31,7 +33,8 @@ use crate::backend::{
 };
 use crate::gather::{Places, Samples};
 use crate::grid::{
-    Array, ArrayMut, Faces, Geometry, Norm, Point, Sampling, Segment, Shape, Space, StridedCopy, Summary,
+    Array, ArrayMut, Faces, Geometry, Norm, PassJob, Point, Sampling, Segment, Shape, Space, StridedCopy,
+    Summary,
 };
 use crate::memory::{Buffer, HostBuffer, Pool};
 
@@ -146,6 +149,14 @@ impl Backend for Cpu {
     }
 
     #[inline]
+    fn load_passes(&'static self, passes: &[&Pass]) -> Result {
+        passes.iter().try_for_each(|pass| pass::load(pass))
+    }
+
+    fn run_pass(&'static self, job: &PassJob, outputs: &mut [ArrayMut]) -> Result {
+        pass::run(isa()?, job, outputs)
+    }
+
     fn average(&'static self, weights: &[f64], fields: &mut [(ArrayMut, &[Array])]) -> Result {
         let (isa, values) = (isa()?, fields.iter().map(|(target, _)| target.read().points()).sum());
         share_out(values, fields.iter_mut(), |(target, terms)| match (weights, *terms) {

@@ -2,14 +2,15 @@
 
 use std::ptr::{self, NonNull};
 
+use gridgraft_kernels::pass::Pass;
 use gridgraft_kernels::pointwise::{Pointwise, RungeKutta};
 use gridgraft_kernels::scheme::{Centring, Discretisation};
 use gridgraft_kernels::system::{Output, Signs};
 use gridgraft_runtime::Result;
 
 use super::{
-    Device, DeviceBuffer, Program, boundary, gather, layers, measure, pointwise, segments, strided, summary,
-    sweep,
+    Device, DeviceBuffer, Program, boundary, gather, layers, measure, pass, pointwise, segments, strided,
+    summary, sweep,
 };
 use crate::backend::{
     Backend, Blocks, Equations, Evaluation, LayeredBoundary, NanSearch, OutgoingWave, Rim, Side, Stage,
@@ -17,7 +18,8 @@ use crate::backend::{
 };
 use crate::gather::{Places, Samples};
 use crate::grid::{
-    Array, ArrayMut, Faces, Geometry, Norm, Point, Sampling, Segment, Shape, Space, StridedCopy, Summary,
+    Array, ArrayMut, Faces, Geometry, Norm, PassJob, Point, Sampling, Segment, Shape, Space, StridedCopy,
+    Summary,
 };
 use crate::memory::{Allocation, Buffer};
 
@@ -137,6 +139,14 @@ impl Backend for Device {
 
     fn apply(&'static self, function: &'static Pointwise, arrays: &mut [ArrayMut]) -> Result {
         pointwise::apply(self, function, arrays)
+    }
+
+    fn load_passes(&'static self, passes: &[&Pass]) -> Result {
+        pass::load(self, passes)
+    }
+
+    fn run_pass(&'static self, job: &PassJob, outputs: &mut [ArrayMut]) -> Result {
+        pass::run(self, job, outputs)
     }
 
     fn average(&'static self, weights: &[f64], fields: &mut [(ArrayMut, &[Array])]) -> Result {

@@ -2,6 +2,7 @@
 
 mod geometry;
 mod layers;
+mod operand;
 mod point;
 mod segments;
 mod shape;
@@ -11,6 +12,7 @@ mod view;
 
 pub use geometry::{Faces, Geometry};
 pub use layers::{Direction, Layers};
+pub use operand::{Operand, PassJob};
 pub use point::Point;
 pub(crate) use point::USUAL_NODES;
 pub(crate) use segments::boxes_around;

@@ -183,6 +183,8 @@ calls! {
     sqrt => "sqrt",
     /// The reciprocal of the cube root.
     rcbrt => "rcbrt",
+    /// A power of two that takes a positive number to between ½ and 1. It rescales with no rounding and no division.
+    normaliser => "normaliser",
     /// The exponential.
     exp => "exp",
     /// The natural logarithm.

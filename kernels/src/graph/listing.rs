@@ -143,6 +143,9 @@ impl Statement {
             Self::Binary(operator, _, a, b) => format!("t{a} {operator} t{b}"),
             Self::MulAdd(a, b, c) => format!("fma{f}(t{a}, t{b}, t{c})"),
             Self::Select(mask, a, b) => format!("t{mask} ? t{a} : t{b}"),
+            Self::Call("normaliser", a) => {
+                format!("__hiloint2double(0x7fd00000 - (__double2hiint(t{a}) & 0x7ff00000), 0)")
+            }
             Self::Call(name, a) => format!("{name}{f}(t{a})"),
         }
     }

@@ -6,7 +6,7 @@ use gridgraft_engine::grid::Space;
 use gridgraft_runtime::{ErrorKind, Result};
 use parking_lot::Mutex;
 
-/// At most one of each kind. It is locked only while the store is.
+/// At most one of each kind.
 static SPARE: Mutex<Vec<Buffer>> = Mutex::new(Vec::new());
 
 /// What a buffer is for.

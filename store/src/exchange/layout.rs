@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use gridgraft_engine::grid::{ArrayMut, ViewMut};
 
+use super::buffers::Buffer;
+use super::network::Message;
 use super::route::{Place, Route};
 
 /// The pieces that leave, or those that arrive. Sizes are for one field.
@@ -47,9 +49,15 @@ impl Layout {
         self.messages.last().map_or(0, |(_, points)| points.end)
     }
 
-    /// Each peer, with its doubles in a buffer for so many fields.
-    pub fn messages(&self, fields: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
-        self.messages.iter().map(move |(peer, points)| (*peer, fields * points.start..fields * points.end))
+    /// Each peer's message, in a buffer for so many fields. With no buffer there are none.
+    pub fn messages_in(&self, buffer: Option<&mut Buffer>, fields: usize) -> Vec<Message> {
+        let Some(start) = buffer.map(|buffer| buffer.memory.start()) else { return Vec::new() };
+        let message = |(peer, points): &(usize, Range<usize>)| Message {
+            peer: *peer,
+            start: start.wrapping_add(fields * points.start),
+            len: fields * points.len(),
+        };
+        self.messages.iter().map(message).collect()
     }
 
     /// Cuts a buffer for so many fields into its pieces.

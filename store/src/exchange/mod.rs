@@ -7,6 +7,10 @@
 
 mod route;
 
+mod network;
+
+mod buffers;
+
 mod layout;
 
 mod block;
@@ -19,9 +23,7 @@ mod plan;
 
 mod cache;
 
-mod network;
-
-mod buffers;
+mod owned;
 
 mod rim;
 
@@ -70,12 +72,7 @@ impl Exchange {
         drop(store);
 
         let [receives, sends] = run.messages()?;
-        let bytes =
-            |messages: &[Message]| messages.iter().map(|message| message.len * size_of::<f64>()).sum();
-        profile::count("exchanges", 1);
-        profile::count("bytes received in exchanges", bytes(&receives));
-        profile::count("bytes sent in exchanges", bytes(&sends));
-        profile::apart("(posting messages)", 0, || network.post(&receives, &sends));
+        network::post(network, &receives, &sends);
         let overlapped = run.overlap(&mut lock());
         // Even after a failure, the buffers must outlive the network's use of them.
         profile::apart("(waiting for messages)", 0, || network.wait());

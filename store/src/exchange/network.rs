@@ -1,5 +1,7 @@
 //! What carries an exchange's messages. The store itself makes no MPI call.
 
+use gridgraft_runtime::profile;
+
 /// All that goes to one peer in an exchange, or all that comes from one.
 #[derive(Clone, Copy, Debug)]
 pub struct Message {
@@ -21,4 +23,13 @@ pub trait Network {
 
     /// Waits for every message that has been posted.
     fn wait(&mut self);
+}
+
+/// Starts an exchange's messages, and counts them for the profile.
+pub(super) fn post(network: &mut impl Network, receives: &[Message], sends: &[Message]) {
+    let bytes = |messages: &[Message]| messages.iter().map(|message| message.len * size_of::<f64>()).sum();
+    profile::count("exchanges", 1);
+    profile::count("bytes received in exchanges", bytes(receives));
+    profile::count("bytes sent in exchanges", bytes(sends));
+    profile::apart("(posting messages)", 0, || network.post(receives, sends));
 }

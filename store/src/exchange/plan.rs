@@ -58,6 +58,11 @@ impl Exchange {
         self.outgoing.points() + self.incoming.points() > 0
     }
 
+    /// Whether it was planned for blocks of these shapes.
+    pub(super) fn is_between(&self, sources: &[Shape], targets: &[Shape]) -> bool {
+        self.sources == sources && self.targets == targets
+    }
+
     /// Checks the arrays of a run, and makes the schedule if they share memory in a new way.
     pub(super) fn prepare(&mut self, fields: &Fields) -> Result {
         let count = fields.signs.len();

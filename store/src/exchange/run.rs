@@ -120,18 +120,9 @@ impl<'a> Run<'a> {
             })?;
         }
         let count = self.fields.signs.len();
-        let list = |buffer: &mut Option<Buffer>, layout: &Layout| {
-            let Some(start) = buffer.as_mut().map(|buffer| buffer.memory.start()) else { return Vec::new() };
-            let messages = layout.messages(count);
-            Vec::from_iter(messages.map(|(peer, part)| Message {
-                peer,
-                start: start.wrapping_add(part.start),
-                len: part.len(),
-            }))
-        };
         Ok([
-            list(&mut self.incoming, &self.exchange.incoming),
-            list(&mut self.outgoing, &self.exchange.outgoing),
+            self.exchange.incoming.messages_in(self.incoming.as_mut(), count),
+            self.exchange.outgoing.messages_in(self.outgoing.as_mut(), count),
         ])
     }
 

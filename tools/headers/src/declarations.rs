@@ -10,7 +10,7 @@ const LINE_LENGTH: usize = 110;
 
 /// The names of every function, constant and static that cbindgen finds under a source file.
 pub fn names(source: &Path) -> Result<Vec<String>> {
-    let bindings = generate(source, Vec::new())?;
+    let bindings = generate(source, Vec::new(), &[])?;
     let functions = bindings.functions.iter().map(|function| function.path.name());
     let constants = bindings.constants.iter().map(|constant| constant.path.name());
     let globals = bindings.globals.iter().map(|global| global.path.name());
@@ -21,7 +21,7 @@ pub fn names(source: &Path) -> Result<Vec<String>> {
 pub fn functions_of(module: &str) -> Result<Vec<String>> {
     let folder = Path::new("src").join(module);
     let file = folder.with_extension("rs");
-    let bindings = generate(&if file.exists() { file } else { folder.join("mod.rs") }, Vec::new())?;
+    let bindings = generate(&if file.exists() { file } else { folder.join("mod.rs") }, Vec::new(), &[])?;
     let defined = bindings.functions.iter().filter(|function| !function.extern_decl);
     Ok(defined
         .map(|function| function.path.name().to_owned())
@@ -29,15 +29,15 @@ pub fn functions_of(module: &str) -> Result<Vec<String>> {
         .collect())
 }
 
-/// Declares the wanted ones of the library's `names`, and the types that they need.
-pub fn print(names: &[String], wanted: impl Fn(&str) -> bool) -> Result<String> {
+/// Declares the wanted ones of the library's `names`, the types that they need, and some further `types`.
+pub fn print(names: &[String], wanted: impl Fn(&str) -> bool, types: &[&str]) -> Result<String> {
     let unwanted = names.iter().filter(|name| !wanted(name)).cloned().collect();
     let mut text = Vec::new();
-    generate(Path::new("src/lib.rs"), unwanted)?.write(&mut text);
+    generate(Path::new("src/lib.rs"), unwanted, types)?.write(&mut text);
     Ok(String::from_utf8(text)?.trim().lines().map(wrap).collect())
 }
 
-fn generate(source: &Path, exclude: Vec<String>) -> Result<Bindings> {
+fn generate(source: &Path, exclude: Vec<String>, include: &[&str]) -> Result<Bindings> {
     let mut config = Config {
         language: Language::C,
         cpp_compat: true,
@@ -49,6 +49,7 @@ fn generate(source: &Path, exclude: Vec<String>) -> Result<Bindings> {
     };
     config.function.args = Layout::Horizontal;
     config.export.exclude = exclude;
+    config.export.include = include.iter().map(|&name| name.into()).collect();
     Ok(Builder::new().with_config(config).with_src(source).generate()?)
 }
 

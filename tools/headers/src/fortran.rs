@@ -48,7 +48,7 @@ pub fn write(folder: &Path, everything: &[String], left_out: &[String]) -> Resul
     // Fortran cannot tell a symbol from its other spellings.
     let is_alias = |name: &str| symbols.contains(&(name.to_lowercase() + "_"));
     let wanted = |name: &str| symbols.iter().any(|symbol| symbol == name) && !is_alias(name);
-    let header = declarations::print(everything, wanted)?.replace(",\n    ", ", ");
+    let header = declarations::print(everything, wanted, &[])?.replace(",\n    ", ", ");
 
     let (mut public, mut interfaces, mut comment) = (String::new(), Vec::new(), String::new());
     for line in header.lines() {

@@ -21,13 +21,17 @@ const FAMILIES: [(&str, &str, &[&str]); 6] = [
     ),
     ("amss_fortran", "AMSS-NCKU: the Fortran kernels.", &["amss/symbols/fortran"]),
     ("gradients", "GBS: the symbols of gradients_fd4.cu.", &["gbs"]),
-    ("weno", "HyPar: the WENO5 weights. A shim defines the legacy symbol over a call in api.h.", &["hypar"]),
+    (
+        "weno",
+        "HyPar: the WENO5 weights. A shim defines the legacy symbol over a call in api.h.",
+        &["hypar/weights"],
+    ),
     ("shallow_water", "swerve: shallow water. The legacy symbol is C++; api.h has its C form.", &["swerve"]),
     ("wormhole", "cuwh: rays through a wormhole. The legacy symbols are C++.", &["cuwh"]),
 ];
 
 /// The headers for adapters, whose symbols take C structs and so have no Fortran interface.
-const ADAPTERS: [(&str, &str, &[&str]); 4] = [
+const ADAPTERS: [(&str, &str, &[&str]); 5] = [
     (
         "amss_arrays",
         "AMSS-NCKU: whole transfers, points, spheres and shells, and the start of a run, for the adapter.",
@@ -48,12 +52,17 @@ const ADAPTERS: [(&str, &str, &[&str]); 4] = [
         "Stages, transfers and measurements on blocks of fields, and the choice of ranks, for any host's adapter.",
         &["mesh/copy", "mesh/fill", "mesh/measure", "mesh/ranks", "mesh/routes", "mesh/stage"],
     ),
-    (TOOLKIT, "The Einstein Toolkit: McLachlan and WeylScal4, for the thorn.", &["toolkit/symbols"]),
+    ("toolkit", "The Einstein Toolkit: McLachlan and WeylScal4, for the thorn.", &["toolkit/symbols"]),
+    ("flow", "Whole time steps of a compressible flow, for HyPar's adapter.", &["hypar/flow/symbols"]),
 ];
 
-/// The one header for an adapter that builds on mesh.h, and the types that it takes from there.
-const TOOLKIT: &str = "toolkit";
-const FROM_MESH: [&str; 2] = ["gridgraft_mesh_block", "gridgraft_mesh_region"];
+/// The types that mesh.h declares for the other adapters' headers too.
+const FROM_MESH: [&str; 4] =
+    ["gridgraft_mesh_block", "gridgraft_mesh_region", "gridgraft_message", "gridgraft_network"];
+
+/// The headers that build on mesh.h, each with the start of its constants' names.
+const ON_MESH: [(&str, Option<&str>); 3] =
+    [("amss_arrays", None), ("toolkit", Some("GRIDGRAFT_MCLACHLAN_")), ("flow", Some("GRIDGRAFT_FLOW_"))];
 
 const API_SUMMARY: &str = "\
 The symbols that gridgraft adds to the legacy ones. A C++ host can include this beside its own
@@ -74,7 +83,7 @@ fn main() -> Result {
         for module in modules {
             own.extend(declarations::functions_of(module)?.into_iter().filter(|name| !is_new(name)));
         }
-        let body = declarations::print(&everything, |name| own.iter().any(|own| own == name))?;
+        let body = declarations::print(&everything, |name| own.iter().any(|own| own == name), &[])?;
         write(&format!("gridgraft/{name}"), summary, &format!("#include \"{API}.h\"\n\n{body}"))?;
         includes += &format!("#include \"gridgraft/{name}.h\"\n");
     }
@@ -84,19 +93,22 @@ fn main() -> Result {
         let mut own =
             modules.iter().copied().map(declarations::functions_of).collect::<Result<Vec<_>>>()?.concat();
         let (mut names, mut base) = (everything.clone(), API);
-        if name == TOOLKIT {
-            own.extend(everything.iter().filter(|name| name.starts_with("GRIDGRAFT_MCLACHLAN_")).cloned());
+        if let Some((_, prefix)) = ON_MESH.iter().find(|(header, _)| *header == name) {
+            own.extend(
+                everything.iter().filter(|name| prefix.is_some_and(|it| name.starts_with(it))).cloned(),
+            );
             names.extend(FROM_MESH.map(String::from));
             base = "mesh";
         }
-        let body = declarations::print(&names, |name| own.iter().any(|own| own == name))?;
+        let shared: &[&str] = if name == "mesh" { &FROM_MESH } else { &[] };
+        let body = declarations::print(&names, |name| own.iter().any(|own| own == name), shared)?;
         write(&format!("gridgraft/{name}"), summary, &format!("#include \"{base}.h\"\n\n{body}"))?;
         includes += &format!("#include \"gridgraft/{name}.h\"\n");
         adapter.extend(own);
     }
     let is_adapters = |name: &str| adapter.iter().any(|own| own == name);
 
-    let body = declarations::print(&everything, |name| is_new(name) && !is_adapters(name))?;
+    let body = declarations::print(&everything, |name| is_new(name) && !is_adapters(name), &[])?;
     let prelude =
         "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n\n#include \"bssn_fields.h\"";
     write(&format!("gridgraft/{API}"), API_SUMMARY, &format!("{prelude}\n\n{body}"))?;

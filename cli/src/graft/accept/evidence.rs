@@ -27,6 +27,13 @@ pub fn of_evolution(output: &Output, theirs: &Rehearsal, ours: &Rehearsal) -> Re
     }
 }
 
+/// Checks that no line of a twin's run says that something has stayed the host's.
+pub fn of_full_use(ours: &Rehearsal) -> Result {
+    let printed = ours.printed()?;
+    let line = printed.lines().find(|line| line.starts_with("gridgraft: ") && line.contains(" stay"));
+    line.map_or(Ok(()), |line| Err(error!("this input does not use all of gridgraft's routines: `{line}`")))
+}
+
 /// Checks the run of a substitute against that of the host's own program.
 pub fn of_substitute(substitute: &Substitute, theirs: &Rehearsal, ours: &Rehearsal) -> Result {
     (substitute.compare)(&theirs.folder, &ours.folder)?;

@@ -30,7 +30,7 @@ pub fn command(recipes: Recipes) -> Command {
                 .value_parser(value_parser!(PathBuf))
                 .default_value("."),
             arg!(--input <FOLDER>)
-                .help(format!("Where {inputs} and the initial data are, or a parameter file of Cactus [default: those of the last run]"))
+                .help(format!("Where {inputs} and the initial data are, or HyPar's solver.inp, or a parameter file of Cactus [default: those of the last run]"))
                 .value_parser(value_parser!(PathBuf)),
             arg!(--steps <COUNT> "How many steps to compare").value_parser(count()).default_value("2"),
             arg!(--ranks <COUNT> "How many ranks to run [default: as many as the front end ran, or 1 for an interpolation]")

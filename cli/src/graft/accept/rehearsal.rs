@@ -52,6 +52,11 @@ impl Rehearsal {
         Self::run(launch(program, 1)?, folder, &copies, input)
     }
 
+    /// All that it printed.
+    pub fn printed(&self) -> Result<String> {
+        fs::read(&self.log).map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).about(&self.log)
+    }
+
     /// Moves its folder, with the log beside it.
     pub fn moved_to(self, folder: PathBuf) -> Result<Self> {
         let log = folder.with_extension("log");
@@ -102,14 +107,23 @@ fn mark(file: &Path) -> Result {
 
 /// Makes the folder, with a copy of each file that the run may read.
 fn copy_input(plan: &Plan, folder: &Path) -> Result<Vec<PathBuf>> {
+    let Some(input) = &plan.input else {
+        return fs::create_dir_all(folder).about(folder).map(|()| Vec::new());
+    };
+    let mut not_input = BUILT.to_vec();
+    not_input.extend(plan.recipe.twin_run.not_input);
+    copy_files(input, folder, |file| {
+        !not_input.iter().any(|&other| file.extension().is_some_and(|own| own == other))
+    })
+}
+
+/// Makes a folder, with a copy of each wanted file of another.
+pub fn copy_files(input: &Path, folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     fs::create_dir_all(folder).about(folder)?;
-    let Some(input) = &plan.input else { return Ok(Vec::new()) };
     let mut copies = Vec::new();
     for entry in fs::read_dir(input).about(input)?.flatten() {
         let file = entry.path();
-        let mut not_input = BUILT.iter().chain(plan.recipe.twin_run.not_input);
-        let is_other = file.extension().is_some_and(|found| not_input.any(|extension| found == *extension));
-        if file.is_file() && !is_other {
+        if file.is_file() && is_wanted(&file) {
             let copy = folder.join(entry.file_name());
             fs::read(&file).and_then(|bytes| fs::write(&copy, bytes)).about(&file)?;
             mark(&copy)?;

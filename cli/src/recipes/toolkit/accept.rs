@@ -1,17 +1,17 @@
 //! `gridgraft accept` in a Cactus tree. One program runs twice: as it was built, and told to trust its edited thorns.
 
 use std::fs;
-use std::path::{self, Path, PathBuf};
+use std::path;
 
 use gridgraft_runtime::{Result, ensure, error};
 
+use super::OUTPUT;
 use super::parameters::Parameters;
 use super::tree::{self, THORN};
-use super::{OUTPUT, trust};
-use crate::graft::WORK;
 use crate::graft::accept::rehearsal::{self, Rehearsal};
 use crate::graft::accept::{Request, evidence, record_accepted};
 use crate::graft::record::{self, Entry};
+use crate::graft::{WORK, parts};
 use crate::say;
 use crate::system::{self, About};
 
@@ -30,10 +30,10 @@ const INPUT: &str = "../accept.par";
 
 pub fn accept(request: &Request<'_>) -> Result {
     let tree = path::absolute(request.folder).about(request.folder)?;
-    let (program, mut edited) = latest_program(&tree)?;
     let record = tree.join(record::NAME);
-    let recorded = record::read(&record)?;
-    edited.retain(|entry| !recorded.contains(entry));
+    let lacking =
+        || error!("{} has no program with the thorn {THORN}; graft it, and build it", tree.display());
+    let (program, edited) = parts::to_accept(tree::programs(&tree), &record)?.ok_or_else(lacking)?;
     if edited.is_empty() {
         say!("There is nothing to accept in {}.", program.display());
         return Ok(());
@@ -59,36 +59,16 @@ pub fn accept(request: &Request<'_>) -> Result {
         .map_err(|cause| error!("not accepted: {cause} (both runs are in {})", scratch.display()))?;
     system::remove_folder(&scratch)?;
     record_accepted(&[record], &shown)?;
-    say!(
-        "This run cannot show an edit that acts only later, or on another input. If yours is one, delete its line."
-    );
+    say!("{}", parts::LIMITS_OF_ACCEPTING);
     Ok(())
-}
-
-/// The program with our thorn that was built last, and its edited thorns.
-fn latest_program(tree: &Path) -> Result<(PathBuf, Vec<Entry>)> {
-    let mut programs = tree::programs(tree);
-    programs.sort_by_key(|program| program.metadata().and_then(|about| about.modified()).ok());
-    for program in programs.into_iter().rev() {
-        if let Some(edited) = trust::edited_in(&program)? {
-            return Ok((program, edited));
-        }
-    }
-    Err(error!("{} has no program with the thorn {THORN}; graft it, and build it", tree.display()))
 }
 
 /// The edited thorns that the runs have shown to agree with gridgraft.
 fn judge(theirs: &Rehearsal, ours: &Rehearsal, mut edited: Vec<Entry>) -> Result<Vec<Entry>> {
-    let log_of = |run: &Rehearsal| {
-        fs::read(&run.log).map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).about(&run.log)
-    };
-    let (their_log, our_log) = (log_of(theirs)?, log_of(ours)?);
+    let their_log = theirs.printed()?;
     edited.retain(|entry| their_log.contains(&format!("gridgraft: thorn {} stays", entry.routine)));
     ensure!(!edited.is_empty(), "this parameter file activates none of the edited thorns");
-    if let Some(line) = our_log.lines().find(|line| line.starts_with("gridgraft: ") && line.contains(" stay"))
-    {
-        return Err(error!("this parameter file does not use all of gridgraft's routines: `{line}`"));
-    }
+    evidence::of_full_use(ours)?;
     evidence::of_evolution(&OUTPUT, theirs, ours)?;
     Ok(edited)
 }

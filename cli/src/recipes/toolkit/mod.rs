@@ -1,5 +1,4 @@
-//! The Einstein Toolkit. Cactus is made to be extended, so it needs no launcher and no [`Recipe`](crate::Recipe): a graft
-//! adds the thorn in `thorn/`, and Cactus builds that with the others.
+//! The Einstein Toolkit. A graft adds the thorn in `thorn/`, and Cactus builds that with the others.
 
 mod accept;
 mod compare;
@@ -9,15 +8,22 @@ mod simulation;
 mod tree;
 mod trust;
 
-pub(crate) use self::accept::accept;
-pub(crate) use self::tree::{graft, is_tree, programs, undo};
-pub(crate) use self::trust::write_header;
+use super::Extension;
 use crate::graft::recipe::Output;
 
-/// The host's name, for messages.
-pub(crate) const NAME: &str = "the Einstein Toolkit";
+pub(crate) static EXTENSION: Extension = Extension {
+    name: "the Einstein Toolkit",
+    is_tree: tree::is_tree,
+    graft: tree::graft,
+    undo: tree::undo,
+    programs: tree::programs,
+    accept: accept::accept,
+    header_command: "thorns",
+    write_header: trust::write_header,
+    output: &OUTPUT,
+};
 
-pub(crate) static OUTPUT: Output = Output {
+static OUTPUT: Output = Output {
     is_in: results::is_in,
     compare: compare::compare,
     is_compared: results::is_table,

@@ -1,15 +1,14 @@
 //! Adds the thorn to a Cactus tree, and takes it away.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gridgraft_runtime::{Result, ensure};
+use gridgraft_runtime::Result;
 
+use crate::graft::added::{self, Files};
 use crate::graft::recipe::{GlueFile, Library};
-use crate::graft::{guard, library, makefile, record, work_folder};
-use crate::system::{self, About};
-use crate::{embed, headers, say};
+use crate::graft::{guard, library, work_folder};
+use crate::{embed, headers, say, system};
 
 /// The thorn's name, which is also that of its arrangement.
 pub const THORN: &str = "Gridgraft";
@@ -26,9 +25,6 @@ const OWN_FILES: &[GlueFile] = embed!("thorn/":
     "src/variables.h");
 const HEADERS: &[GlueFile] = embed!("../../../../include/": "gridgraft/mesh.h" "gridgraft/toolkit.h");
 
-/// Lists the thorn's other files, each after its digest, so that an undo can tell which the user has changed.
-const MANIFEST: &str = "MANIFEST";
-
 /// Whether a folder is the top of a Cactus tree.
 pub fn is_tree(folder: &Path) -> bool {
     folder.join("arrangements").is_dir() && folder.join("lib/make/make.configuration").is_file()
@@ -44,19 +40,10 @@ pub fn programs(tree: &Path) -> Vec<PathBuf> {
 pub fn graft(tree: &Path, library: Option<&Path>) -> Result {
     let files = files(&library::find(library, &LIBRARY)?)?;
     let thorn = folder_of_thorn(tree);
-    if thorn.symlink_metadata().is_ok() {
-        ensure!(
-            files
-                .iter()
-                .all(|(name, text)| fs::read(thorn.join(name)).is_ok_and(|found| found == text.as_bytes())),
-            "{} is from another gridgraft or library, or was edited, and is left as it is; run `gridgraft graft \
-             --undo` first",
-            thorn.display()
-        );
-        say!("{} is grafted already.", tree.display());
-    } else {
-        write(&files, &thorn).inspect_err(|_| _ = fs::remove_dir_all(&thorn))?;
+    if added::add(&files, &thorn)? {
         say!("Added {}.", thorn.display());
+    } else {
+        say!("{} is grafted already.", tree.display());
     }
     say!("Add this line to the thorn list, and build as before:\n\n    {THORN}/{THORN}\n");
     say!("Add this line to the parameter file, and run as before:\n\n    ActiveThorns = \"{THORN}\"");
@@ -65,21 +52,9 @@ pub fn graft(tree: &Path, library: Option<&Path>) -> Result {
 
 pub fn undo(tree: &Path) -> Result {
     let thorn = folder_of_thorn(tree);
-    if thorn.symlink_metadata().is_err() {
+    if !added::remove(&thorn, &tree.join(format!("{THORN}.removed")))? {
         say!("{} is not grafted.", tree.display());
         return Ok(());
-    }
-    let manifest = fs::read_to_string(thorn.join(MANIFEST)).unwrap_or_default();
-    ensure!(!manifest.is_empty(), "{} is not gridgraft's, and is left as it is", thorn.display());
-    let found = system::files_under(&thorn)?.into_iter().filter(|name| name != Path::new(MANIFEST));
-    let digests = found.map(|name| Ok((system::digest(fs::read(thorn.join(&name)).about(&name)?), name)));
-    let is_listed = |(digest, name): &(String, PathBuf)| manifest.contains(&manifest_line(digest, name));
-    if digests.collect::<Result<Vec<_>>>()?.iter().all(is_listed) {
-        system::remove_folder(&thorn)?;
-    } else {
-        let kept = tree.join(format!("{THORN}.removed"));
-        fs::rename(&thorn, &kept).about(&kept)?;
-        say!("The thorn has been edited, so it is kept as {}.", kept.display());
     }
     // The arrangement stays if it has any other thorn.
     _ = fs::remove_dir(thorn.with_file_name(""));
@@ -91,10 +66,7 @@ pub fn undo(tree: &Path) -> Result {
         "Removed {}. Take {THORN} out of the thorn list and of ActiveThorns, and build again.",
         thorn.display()
     );
-    let record = tree.join(record::NAME);
-    if record.exists() {
-        say!("{} stays, and holds for a later graft.", record.display());
-    }
+    added::mention_record(tree);
     Ok(())
 }
 
@@ -103,7 +75,7 @@ fn folder_of_thorn(tree: &Path) -> PathBuf {
 }
 
 /// The text of each of the thorn's files, by its path in the thorn.
-fn files(library: &Path) -> Result<BTreeMap<PathBuf, String>> {
+fn files(library: &Path) -> Result<Files> {
     let folders = [
         ("", OWN_FILES),
         ("src", guard::SOURCES),
@@ -111,33 +83,10 @@ fn files(library: &Path) -> Result<BTreeMap<PathBuf, String>> {
         ("src/include", headers::API),
         ("src/include", HEADERS),
     ];
-    let mut files = BTreeMap::new();
+    let mut files = Files::new();
     for (folder, list) in folders {
         files.extend(list.iter().map(|file| (Path::new(folder).join(file.name), file.text.to_owned())));
     }
-    files.insert("src/make.gridgraft".into(), paths_for_make(library)?);
-    let lines = files.iter().map(|(name, text)| manifest_line(&system::digest(text), name));
-    files.insert(MANIFEST.into(), lines.collect());
+    files.insert("src/make.gridgraft".into(), added::paths_for_make(library)?);
     Ok(files)
-}
-
-fn manifest_line(digest: &str, name: &Path) -> String {
-    format!("{digest} {}\n", name.display())
-}
-
-/// The makefile that says where this command and the library are.
-fn paths_for_make(library: &Path) -> Result<String> {
-    let command = makefile::path_as_make_text(&system::this_program()?)?;
-    let words =
-        library::link_words(library).into_iter().map(|word| makefile::path_as_make_text(word.as_ref()));
-    let link = words.collect::<Result<Vec<_>>>()?.join(" ");
-    Ok(format!("define GRAFT_COMMAND\n{command}\nendef\ndefine GRAFT_LIBRARY\n{link}\nendef\n"))
-}
-
-fn write(files: &BTreeMap<PathBuf, String>, thorn: &Path) -> Result {
-    for (name, text) in files {
-        let path = thorn.join(name);
-        fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(&path, text)).about(&path)?;
-    }
-    Ok(())
 }

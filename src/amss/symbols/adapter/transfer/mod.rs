@@ -1,7 +1,6 @@
 //! All segments and fields of one of the host's transfers.
 
 mod geometry;
-mod network;
 mod segment;
 
 use std::ffi::c_int;
@@ -13,8 +12,6 @@ use gridgraft_store::exchange::{self, Block, Exchange, Packed, PlanCache};
 use parking_lot::Mutex;
 
 use self::geometry::{Geometry, in_segment};
-use self::network::Callbacks;
-pub use self::network::{gridgraft_amss_message, gridgraft_amss_network};
 pub use self::segment::gridgraft_amss_segment;
 use super::blocks::{Fields, gridgraft_amss_block, gridgraft_amss_field};
 use crate::abi::numbers::at_least;
@@ -22,6 +19,7 @@ use crate::abi::pointers::{array, host_array, value};
 use crate::amss::scheme::scheme;
 use crate::amss::symbols::arguments;
 use crate::entry::entry;
+use crate::mesh::network::{Callbacks, gridgraft_network};
 
 /// Copies, restricts or prolongs each segment, by its blocks' levels. Field n goes from `from[n]` to `to[n]`.
 ///
@@ -86,7 +84,7 @@ pub unsafe extern "C" fn gridgraft_amss_exchange(
     to: *const gridgraft_amss_field,
     field_count: c_int,
     symmetry: c_int,
-    network: *const gridgraft_amss_network,
+    network: *const gridgraft_network,
 ) -> c_int {
     entry("gridgraft_amss_exchange", || {
         let mirrors = arguments::mirrors(symmetry)?;

@@ -22,7 +22,7 @@ namespace Gridgraft {
 
 namespace {
 
-// For `gridgraft hosts` and `gridgraft accept`. This macro and GRIDGRAFT_EDITED_THORNS come from make.code.deps.
+// For `gridgraft hosts` and `gridgraft accept`. This macro and GRIDGRAFT_EDITED_PARTS come from make.code.deps.
 __attribute__((used, section(".gridgraft"))) const char RECORD[] = GRIDGRAFT_RECORD;
 
 bool engaged = false;
@@ -43,7 +43,7 @@ void say(const std::string &line) {
 const std::set<std::string> &edited_thorns() {
   static const std::set<std::string> thorns = [] {
     std::set<std::string> active;
-    std::istringstream names(INTEGER(Gridgraft, trust_edited_thorns) ? "" : GRIDGRAFT_EDITED_THORNS);
+    std::istringstream names(INTEGER(Gridgraft, trust_edited_thorns) ? "" : GRIDGRAFT_EDITED_PARTS);
     for (std::string name; names >> name;)
       if (CCTK_IsThornActive(name.c_str())) active.insert(name);
     return active;

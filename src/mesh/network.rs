@@ -13,7 +13,7 @@ use crate::abi::pointers::value;
 /// Doubles that go to another rank, or come from one.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct gridgraft_amss_message {
+pub struct gridgraft_message {
     /// The first of them.
     pub values: *mut f64,
     /// How many there are.
@@ -25,14 +25,14 @@ pub struct gridgraft_amss_message {
 /// The functions that carry messages. Neither may throw, or use a block's arrays.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct gridgraft_amss_network {
+pub struct gridgraft_network {
     /// Starts to receive some messages, and to send others. Those of one peer must arrive in their order.
     pub post: Option<
         unsafe extern "C" fn(
             context: *mut c_void,
-            receives: *const gridgraft_amss_message,
+            receives: *const gridgraft_message,
             receive_count: c_int,
-            sends: *const gridgraft_amss_message,
+            sends: *const gridgraft_message,
             send_count: c_int,
         ),
     >,
@@ -46,13 +46,7 @@ pub struct gridgraft_amss_network {
 
 /// A network whose functions can be called, under the settings.
 pub struct Callbacks {
-    post: unsafe extern "C" fn(
-        *mut c_void,
-        *const gridgraft_amss_message,
-        c_int,
-        *const gridgraft_amss_message,
-        c_int,
-    ),
+    post: unsafe extern "C" fn(*mut c_void, *const gridgraft_message, c_int, *const gridgraft_message, c_int),
     wait: unsafe extern "C" fn(*mut c_void),
     context: *mut c_void,
     takes_device_memory: bool,
@@ -63,7 +57,7 @@ pub struct Callbacks {
 impl Callbacks {
     /// # Safety
     /// `network` is null or valid, and its functions may be called with its context while the result lives.
-    pub unsafe fn read(network: *const gridgraft_amss_network) -> Result<Self> {
+    pub unsafe fn read(network: *const gridgraft_network) -> Result<Self> {
         // SAFETY: it is null or one record.
         let network = unsafe { value("network", network) }?;
         let settings = settings()?;
@@ -77,9 +71,9 @@ impl Callbacks {
     }
 
     /// Cuts messages into parts that MPI can count.
-    fn split(&self, messages: &[Message]) -> Vec<gridgraft_amss_message> {
+    fn split(&self, messages: &[Message]) -> Vec<gridgraft_message> {
         let parts = messages.iter().flat_map(|&Message { peer, start, len }| {
-            (0..len).step_by(self.longest).map(move |first| gridgraft_amss_message {
+            (0..len).step_by(self.longest).map(move |first| gridgraft_message {
                 values: start.wrapping_add(first),
                 count: self.longest.min(len - first) as c_int,
                 peer: peer as c_int,
