@@ -50,7 +50,7 @@ impl Fields {
 }
 
 /// Queues a right-hand side, and says whether it has. The arrays are as for [`RightHandSide::write`].
-/// A state that holds a NaN is refused: this one, or on a GPU an earlier one of the same step.
+/// A state that holds a NaN is refused: this one, or an earlier one of the same step.
 pub fn queue_rates(
     call: &RightHandSide,
     state: &[*const f64],
@@ -94,8 +94,8 @@ pub fn queue_rates(
     // A stage begins by enforcing the algebraic constraints.
     let is_in_stage = matches!(store.waiting_writer(fields.state[METRIC]), Some(Op::Pointwise { .. }));
     // A touch has drained the GPU already, and the host may have written a NaN that it will read back.
-    let can_wait =
-        store.has_gpu() && is_in_stage && is_followed && touched_state == 0 && !store.has_found_nan();
+    let is_costly = store.has_gpu() || call.geometry.shape.points() >= steps::SEARCHED_LATE_FROM;
+    let can_wait = is_costly && is_in_stage && is_followed && touched_state == 0 && !store.has_found_nan();
     if !can_wait {
         steps::search_now(&mut store)?;
     }

@@ -1,9 +1,10 @@
 //! Follows each block through its Runge-Kutta step, to tell when a state must be searched for a NaN.
 //!
-//! AMSS-NCKU's right-hand side returns 1 for such a state, and the host then stops before it writes anything. On
-//! the CPU ours does so at the very same call. On a GPU that would drain the queue at every stage, so a level's
-//! step is searched once, at its last right-hand side. A NaN stays one from stage to stage. Before that, values
-//! reach the host only after a search of their own, which fails the call that asked for them.
+//! AMSS-NCKU's right-hand side returns 1 for such a state, and the host then stops before it writes anything. For a
+//! small block on the CPU, ours does so at the very same call. A search at every stage would drain a GPU's queue, and
+//! would read a large block from memory once more. There a level's step is searched once, at its last right-hand side.
+//! A NaN stays one from stage to stage. Before that, values reach the host only after a search of their own, which
+//! fails the call that asked for them.
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -12,6 +13,9 @@ use gridgraft_kernels::pointwise::RungeKutta;
 use gridgraft_runtime::Result;
 use gridgraft_store::{FieldId, Op, Store};
 use parking_lot::Mutex;
+
+/// The points of the least block that the CPU searches once a step.
+pub const SEARCHED_LATE_FROM: usize = 1 << 16;
 
 /// The number of the last Runge-Kutta stage, counted from 0.
 const LAST_STAGE: u8 = 3;
