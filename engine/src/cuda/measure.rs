@@ -22,6 +22,10 @@ const FIELDS: usize = 32;
 const SEARCHED: usize = 128;
 /// So many doubles of the points' windows travel with the launch itself, and need no upload.
 const FEW_WEIGHTS: usize = 64;
+/// From so many values on, a thread for each keeps a GPU busy. Fewer get a warp each.
+const MANY_VALUES: usize = 1 << 15;
+/// The most nodes along an axis for which a value can have a thread.
+const UNROLLED_NODES: usize = 10;
 
 cuda_struct! {
     struct Reduction {
@@ -67,7 +71,8 @@ cuda_struct! {
 pub fn program() -> Program {
     let structs =
         [Reduction::definition(), Searched::definition(), Search::definition(), Probe::definition()];
-    let source = constants(&[("THREADS", THREADS)]) + &structs.concat() + include_str!("kernels/measure.cu");
+    let sizes = constants(&[("THREADS", THREADS), ("UNROLLED_NODES", UNROLLED_NODES)]);
+    let source = sizes + &structs.concat() + include_str!("kernels/measure.cu");
     Program { name: NAME.into(), source, options: &[] }
 }
 
@@ -229,7 +234,10 @@ unsafe fn sample(
     fields: &[(Array, Signs)],
     values: Address,
 ) -> Result {
-    let kernel = device.module(NAME, program)?.kernel(c"sample")?;
+    let are_many = count * fields.len() >= MANY_VALUES
+        && first.windows[0].nodes <= UNROLLED_NODES
+        && matches!(windows, Windows::At(_));
+    let kernel = device.module(NAME, program)?.kernel(if are_many { c"sample_many" } else { c"sample" })?;
     let shape = first.shape;
     let (windows, few) = match windows {
         Windows::At(address) => (address, &[][..]),
@@ -251,10 +259,12 @@ unsafe fn sample(
             value_count: (count * some.len()) as u32,
             stride: fields.len() as u32,
         };
+        let blocks = match are_many {
+            true => [count.div_ceil(THREADS), some.len(), 1],
+            false => [(count * some.len()).div_ceil(THREADS / WARP), 1, 1],
+        };
         // SAFETY: the caller's contract, and a point's nodes lie in its shape.
-        unsafe {
-            kernel.launch([(count * some.len()).div_ceil(THREADS / WARP), 1, 1], [THREADS, 1, 1], &job)
-        }?;
+        unsafe { kernel.launch(blocks, [THREADS, 1, 1], &job) }?;
     }
     Ok(())
 }

@@ -44,6 +44,35 @@ __device__ __forceinline__ double node(const Probe& job, const double* window, i
     return at < 0 ? sign * window[1 + n] : window[1 + n];
 }
 
+// A thread gives one value, of the field `blockIdx.y`. Neighbouring points then read the same nodes at the same time.
+extern "C" __global__ void __launch_bounds__(THREADS) sample_many(const __grid_constant__ Probe job) {
+    const unsigned point = blockIdx.x * THREADS + threadIdx.x;
+    if (point * job.field_count >= job.value_count) return;
+    const double* const signs = job.signs[blockIdx.y];
+    const int length = 1 + job.nodes;
+    const double* const windows = job.windows + point * 3 * length;
+    double x_weights[UNROLLED_NODES];
+    int x_indices[UNROLLED_NODES];
+#pragma unroll
+    for (int n = 0; n < UNROLLED_NODES; ++n)
+        if (n < job.nodes) x_weights[n] = node(job, windows, n, signs[0], x_indices[n]);
+    double sum = 0.0;
+    for (int y_node = 0; y_node < job.nodes; ++y_node) {
+        int j, k;
+        const double y_weight = node(job, windows + length, y_node, signs[1], j);
+        for (int z_node = 0; z_node < job.nodes; ++z_node) {
+            const double z_weight = node(job, windows + 2 * length, z_node, signs[2], k);
+            const double* const row = job.fields[blockIdx.y] + job.extent[0] * (j + job.extent[1] * k);
+            double along_x = 0.0;
+#pragma unroll
+            for (int n = 0; n < UNROLLED_NODES; ++n)
+                if (n < job.nodes) along_x = fma(x_weights[n], row[x_indices[n]], along_x);
+            sum = fma(y_weight * z_weight, along_x, sum);
+        }
+    }
+    job.values[point * job.stride + blockIdx.y] = sum;
+}
+
 // A warp gives one value. Its lanes share the window's columns along z, and add up as a fixed tree.
 extern "C" __global__ void __launch_bounds__(THREADS) sample(const __grid_constant__ Probe job) {
     const unsigned value = (blockIdx.x * THREADS + threadIdx.x) / 32, lane = threadIdx.x % 32;
