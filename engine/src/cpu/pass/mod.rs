@@ -16,7 +16,7 @@ use crate::grid::{ArrayMut, PassJob};
 use crate::memory::CACHE_LINE;
 
 /// The most points of a strip. It is an odd number of cache lines, so the rows of scratch spread over the cache's sets.
-const STRIP: usize = 9 * LANES;
+const STRIP: usize = 17 * LANES;
 /// Rows that are shorter than this are copied, several to a strip.
 const SHORT_ROW: usize = 3 * LANES;
 /// The most arguments of an operator, and the most results.
