@@ -105,6 +105,7 @@ pub fn undo(folder: &Path) -> Result {
         fs::remove_file(&program).about(&program)?;
     }
     system::remove_folder(&work)?;
+    system::remove_folder(&top.join(WORK))?;
     say!("Removed {}. Build and install again.", adapter.display());
     added::mention_record(&top);
     Ok(())

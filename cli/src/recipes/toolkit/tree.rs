@@ -7,7 +7,7 @@ use gridgraft_runtime::Result;
 
 use crate::graft::added::{self, Files};
 use crate::graft::recipe::{GlueFile, Library};
-use crate::graft::{guard, library, work_folder};
+use crate::graft::{WORK, guard, library, work_folder};
 use crate::{embed, headers, say, system};
 
 /// The thorn's name, which is also that of its arrangement.
@@ -62,6 +62,7 @@ pub fn undo(tree: &Path) -> Result {
     for configuration in system::entries(&tree.join("configs")) {
         system::remove_folder(&configuration.join("build").join(THORN))?;
     }
+    system::remove_folder(&tree.join(WORK))?;
     say!(
         "Removed {}. Take {THORN} out of the thorn list and of ActiveThorns, and build again.",
         thorn.display()
