@@ -10,6 +10,8 @@ mod measure;
 mod options;
 
 mod bssn;
+#[cfg(feature = "hypar")]
+mod flow;
 mod fortran;
 mod gradients;
 mod mesh;
@@ -34,6 +36,8 @@ fn workloads() -> Vec<Workload> {
     all.extend(mesh::workloads());
     all.extend(gradients::workloads());
     all.extend(weno::workloads());
+    #[cfg(feature = "hypar")]
+    all.push(flow::workload());
     all.extend(shallow_water::workloads());
     all.extend(wormhole::workloads());
     all

@@ -7,6 +7,7 @@ use std::{array, ptr, slice, thread};
 
 use gridgraft::amss::symbols::adapter::blocks::{gridgraft_amss_block, gridgraft_amss_field};
 use gridgraft::amss::symbols::adapter::transfer::*;
+use gridgraft::mesh::network::{gridgraft_message, gridgraft_network};
 use gridgraft_store::exchange::LEAST_SPLIT_POINTS;
 
 use crate::child::{alone, backends, is_child, output_of_child};
