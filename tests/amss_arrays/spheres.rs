@@ -95,6 +95,24 @@ fn each_point_comes_from_one_block() {
     });
 }
 
+/// A GPU has another kernel for so many values. The points reach across the mirrors.
+#[test]
+fn many_points_are_interpolated_exactly() {
+    alone(&[], || {
+        const COUNT: usize = 40_000;
+        let [x, y, z] = [2.0, 3.0, 5.0]
+            .map(|prime: f64| Vec::from_iter((1..=COUNT).map(|n| 2.9 * (n as f64 * prime.sqrt()).fract())));
+        let fields = |[x, y, z]: [f64; 3]| [x.powi(5) * z, 1.0 + y.powi(4)];
+        let found = over_ranks(2, [[-1.0, 1.0, -1.0], [1.0; 3]], fields, |patch, _, fields| {
+            let mut values = vec![7.0; 2 * COUNT];
+            let ([x, y, z], to) = ([&x, &y, &z].map(|axis| axis.as_ptr()), values.as_mut_ptr());
+            ok(unsafe { gridgraft_amss_interpolate(patch, fields.as_ptr(), 2, x, y, z, COUNT as i32, to) });
+            values
+        });
+        assert_close(&found, &Vec::from_iter((0..COUNT).flat_map(|n| fields([x[n], y[n], z[n]]))), 1e-11);
+    });
+}
+
 fn modes<const N: usize>(
     symmetry: i32,
     signs: [Signs; 2],
