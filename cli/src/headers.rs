@@ -3,5 +3,6 @@
 use crate::embed;
 use crate::graft::recipe::GlueFile;
 
-/// `api.h`, and the header that it includes.
-pub const API: &[GlueFile] = embed!("../../include/": "gridgraft/api.h" "gridgraft/bssn_fields.h");
+/// `mesh.h`, and the headers that it includes.
+pub const API: &[GlueFile] =
+    embed!("../../include/": "gridgraft/mesh.h" "gridgraft/api.h" "gridgraft/bssn_fields.h");

@@ -49,6 +49,7 @@ pub fn remove(folder: &Path, kept: &Path) -> Result<bool> {
     if digests.collect::<Result<Vec<_>>>()?.iter().all(is_listed) {
         system::remove_folder(folder)?;
     } else {
+        ensure!(!kept.exists(), "{} holds earlier edits; move it away first", kept.display());
         fs::rename(folder, kept).about(kept)?;
         say!("{} has been edited, so it is kept as {}.", folder.display(), kept.display());
     }

@@ -25,7 +25,6 @@ pub const SOURCES: &[GlueFile] = embed!("glue/guard/":
     "intercept.h" "io.cpp" "kernel_buffers.h" "mpi_buffers.h" "mpi_calls.cpp" "mpi_leases.cpp"
     "mpi_leases.h" "mpi_resting.cpp" "signals.cpp" "syscall.cpp");
 const ALLOCATOR: &[GlueFile] = embed!("glue/guard/": "arrays.cpp");
-const HEADERS: &[GlueFile] = embed!("../../../include/": "gridgraft/mesh.h");
 
 /// The functions that could take an array past the glue, or block SIGSEGV unseen.
 static UNSERVED: LazyLock<Regex> = LazyLock::new(|| {
@@ -151,7 +150,6 @@ impl<'a> Guard<'a> {
     pub fn glue(&self, work: &WorkFolder, hook_macros: &[&str]) -> Result<Vec<PathBuf>> {
         work.write_all(SOURCES)?;
         work.write_all(ALLOCATOR)?;
-        work.write_all(HEADERS)?;
         let linkage_of =
             |function| Vec::from_iter(self.libraries.is_static(function).then_some("GRAFT_STATIC"));
         let has_timers = self.host.iter().any(|object| object.needs.contains("timer_create"));

@@ -22,8 +22,7 @@ const FOLDER: &str = "gridgraft";
 const ADAPTER: &[GlueFile] = embed!("adapter/":
     "graft.cmake" "graft.mk" "shim.c" "steps.cpp" "weights.cpp"
     "coverage.h" "host.h" "problem.h" "ranks.h" "resident.h" "trust.h" "viscosity.h");
-const HEADERS: &[GlueFile] =
-    embed!("../../../../include/": "gridgraft/mesh.h" "gridgraft/flow.h" "gridgraft/hypar_shim.c");
+const HEADERS: &[GlueFile] = embed!("../../../../include/": "gridgraft/flow.h" "gridgraft/hypar_shim.c");
 
 /// The files that make and CMake read of their own accord, each with its text.
 const HOOKS: [(&str, &str); 2] = [

@@ -23,7 +23,7 @@ const OWN_FILES: &[GlueFile] = embed!("thorn/":
     "src/interpolation.cc" "src/nan_check.cc" "src/nan_check.h" "src/parameters.h" "src/reductions.cc" "src/routines.h"
     "src/schedule.cc" "src/startup.cc" "src/storage.cc" "src/transfers.cc" "src/transfers.h" "src/variables.cc"
     "src/variables.h");
-const HEADERS: &[GlueFile] = embed!("../../../../include/": "gridgraft/mesh.h" "gridgraft/toolkit.h");
+const HEADERS: &[GlueFile] = embed!("../../../../include/": "gridgraft/toolkit.h");
 
 /// Whether a folder is the top of a Cactus tree.
 pub fn is_tree(folder: &Path) -> bool {

@@ -46,7 +46,7 @@ static RIPPLE: Recipe = Recipe {
     wrapped: &[],
     arrays: Arrays { file: "storage", cost: "On a GPU the fields then cross PCIe at every call." },
     glue: Glue {
-        files: &[embed!("./": "adapter.cpp"), embed!("../../../../include/": "gridgraft/mesh.h")],
+        files: &[embed!("./": "adapter.cpp")],
         compiled_like: "wave",
         adapter: "adapter.cpp",
         shim: None,
