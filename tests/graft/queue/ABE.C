@@ -1,5 +1,7 @@
 // Runs the evolution that input.par describes. If FILE_LIMIT is set, no file can grow past that many bytes, as on a full disk.
+// If PLUGIN is set, it loads that library.
 
+#include <dlfcn.h>
 #include <mpi.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -38,6 +40,7 @@ void limit_files() {
 
 int main(int count, char **words) {
   MPI_Init(&count, &words);
+  if (const char *plugin = getenv("PLUGIN")) dlopen(plugin, RTLD_NOW);
   read_input();
   const std::string folder = parameters::str_par["output dir"];
   mkdir(folder.c_str(), 0777);

@@ -216,6 +216,7 @@ WRAPPER(void, _ZN10bssn_class6EvolveEi, (bssn_class * run, int steps)) {
     graft::diagnostics_folder = run->ErrorMonitor->out_dir;
     run->ErrorMonitor->out_dir = "/dev/null";
   }
+  graft::catch_signals();
   __real__ZN10bssn_class6EvolveEi(run, graft::resumes_by_itself ? steps - graft::steps_taken() : steps);
   graft::check_tables();
 }
@@ -231,6 +232,7 @@ WRAPPER(size_t, _ZN4perf11MemoryUsageEPmS0_S0_S0_S0_S0_i,
         (void *self, size_t *least, size_t *mean, size_t *most, size_t *least_peak, size_t *mean_peak, size_t *most_peak,
          int ranks)) {
   graft::check_tables();
+  graft::catch_signals();
   if (graft::any_rank_was_signalled()) graft::run->CheckTime = 0;
   return __real__ZN4perf11MemoryUsageEPmS0_S0_S0_S0_S0_i(self, least, mean, most, least_peak, mean_peak, most_peak, ranks);
 }

@@ -46,24 +46,52 @@ void stop_for(const std::string &cause, Status status) {
 
 volatile sig_atomic_t was_signalled = 0;
 
-extern "C" void graft_note_signal(int) { was_signalled = 1; }
+const int STOP_SIGNALS[] = {SIGTERM, SIGUSR1};
 
-// This comes before `main`, so that a signal during the set-up counts too. Any handler of the host's then takes over.
-// The program may have inherited these signals as ignored or blocked, from a job script that must outlive them.
+// For each signal, the action of a shared library that ours has displaced.
+struct sigaction displaced[NSIG];
+
+bool is_handler(const struct sigaction &action) { return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN; }
+
+// The linker puts these around the program's own code.
+extern "C" char __executable_start, etext;
+
+bool is_in_program(const struct sigaction &action) {
+  const char *const code = reinterpret_cast<const char *>(action.sa_handler);
+  return &__executable_start <= code && code < &etext;
+}
+
+extern "C" void graft_note_signal(int number, siginfo_t *info, void *context) {
+  was_signalled = 1;
+  const struct sigaction action = displaced[number];
+  // A library's handler runs only once, since it may pass the signal back to this one.
+  displaced[number].sa_handler = SIG_DFL;
+  if (!is_handler(action)) return;
+  if (action.sa_flags & SA_SIGINFO) {
+    action.sa_sigaction(number, info, context);
+  } else {
+    action.sa_handler(number);
+  }
+}
+
+// Takes each signal for which the program has no handler. Libraries under MPI or a GPU's driver may have taken one
+// unasked, and a job script that must outlive the signals may have left them ignored or blocked.
+// It first runs before `main`, so that a signal during the set-up counts too.
 __attribute__((constructor)) void catch_signals() {
-  const int signals[] = {SIGTERM, SIGUSR1};
   for (int at = 0; at < 2; ++at) {
+    const int number = STOP_SIGNALS[at];
     struct sigaction action;
-    sigaction(signals[at], 0, &action);
-    if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) continue;
-    action.sa_handler = graft_note_signal;
-    action.sa_flags = SA_RESTART;
+    sigaction(number, 0, &action);
+    if (is_in_program(action)) continue;
+    displaced[number] = action;
+    action.sa_sigaction = graft_note_signal;
+    action.sa_flags = SA_RESTART | SA_SIGINFO;
     sigemptyset(&action.sa_mask);
-    sigaction(signals[at], &action, 0);
+    sigaction(number, &action, 0);
 
     sigset_t only;
     sigemptyset(&only);
-    sigaddset(&only, signals[at]);
+    sigaddset(&only, number);
     sigprocmask(SIG_UNBLOCK, &only, 0);
   }
 }
