@@ -1,4 +1,4 @@
-# HyPar's WENO5 weights: their tests and the demo. docs/hypar.md describes them.
+# HyPar's WENO5 weights: their tests and the demo. docs/hypar-weights.md describes them.
 #   make demo-weno ARGS='--cells 400'
 
 WENO := $(BUILD)/weno
