@@ -16,8 +16,8 @@ bool shares_each_step;
 
 SimulationObject *simulations_of(const TimeIntegration &time) { return static_cast<SimulationObject *>(time.simulation); }
 
-void say(const TimeIntegration &time, const std::string &line) {
-  if (time.rank == 0) std::fprintf(stderr, "gridgraft: %s.\n", line.c_str());
+void say(int rank, const std::string &line) {
+  if (rank == 0) std::fprintf(stderr, "gridgraft: %s.\n", line.c_str());
 }
 
 // The first objection of any rank to any simulation, or nothing.
@@ -56,16 +56,24 @@ WRAPPER(int, TimeInitialize, (void *simulations, int count, int rank, int rank_c
   const graft::Ranks ranks(simulations_of(time)->mpi);
   const std::string objection = first_objection(time, ranks);
   if (!objection.empty()) {
-    say(time, "the steps stay HyPar's: " + objection);
+    say(rank, "the steps stay HyPar's: " + objection);
     for (int number = 0; number < count; ++number) graft::correct_viscosity(simulations_of(time)[number].solver);
     return status;
   }
   shares_each_step = other_user() != nullptr;
-  if (shares_each_step) say(time, std::string("the solution is copied back and forth at every step, as ") + other_user());
+  if (shares_each_step) say(rank, std::string("the solution is copied back and forth at every step, as ") + other_user());
   static const bool may_work = ranks.choose_to_work();
   for (int number = 0; number < count; ++number) residents.emplace_back(new graft::Resident(simulations_of(time)[number], may_work));
   return status;
 }
+
+#ifdef with_petsc
+// SolvePETSc, which takes the place of HyPar's own loop.
+WRAPPER(int, _Z10SolvePETScPviii, (void *simulations, int count, int rank, int rank_count)) {
+  say(rank, "the steps stay HyPar's: PETSc takes them");
+  return __real__Z10SolvePETScPviii(simulations, count, rank, rank_count);
+}
+#endif
 
 WRAPPER(int, TimePreStep, (void *integration)) {
   if (residents.empty()) return __real_TimePreStep(integration);

@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
   int ndims, nvars, ghosts, dim_global[3], *dim_local, npoints_global, npoints_local, npoints_local_wghosts;
-  int screen_op_iter, file_op_iter, nBoundaryZones, flag_ib, flag_nonlinearinterp, count_hyp, count_par, count_sou;
+  int screen_op_iter, file_op_iter, nBoundaryZones, flag_ib, flag_nonlinearinterp, use_petscTS, count_hyp, count_par, count_sou;
   Word model, time_scheme, spatial_scheme_hyp, spatial_scheme_par, ConservationCheck;
   double *u, *dxinv, *iblank, VolumeIntegral[5], TotalBoundaryIntegral[5];
   void *physics, *boundary, *msti, *interp, *ib;
@@ -97,6 +97,9 @@ int WENOInitialize(void *solver, void *mpi, char *scheme, char *kind);
 int WENOCleanup(void *weno, int on_gpu);
 int WENOFifthOrderCalculateWeights(double *flux, double *state, double *grid, int axis, void *solver, void *mpi);
 int MPIExchangeBoundariesnD(int dimensions, int variables, int *extents, int ghosts, void *mpi, double *values);
+
+// HyPar has this in C++.
+int SolvePETSc(void *simulations, int count, int rank, int rank_count) __asm__("_Z10SolvePETScPviii");
 
 // This host's own.
 void Solve(SimulationObject *simulation, int steps, double dt);

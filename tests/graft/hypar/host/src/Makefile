@@ -3,7 +3,7 @@
 CC = mpicc
 CXX = mpicxx
 top_srcdir = ..
-DEFAULT_INCLUDES = -I$(top_srcdir)/include -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX
+DEFAULT_INCLUDES = -I$(top_srcdir)/include -Dwith_petsc -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX
 CFLAGS = -O1 -Wall -Werror
 CXXCOMPILE = $(CXX) -std=c++11 $(DEFAULT_INCLUDES) $(CFLAGS)
 HyPar_OBJECTS = main.o

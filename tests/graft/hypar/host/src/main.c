@@ -78,6 +78,7 @@ int main(void) {
                     .u = filled(VARIABLES * cells, 0), .dxinv = filled(2 * ROW, CELLS), .nBoundaryZones = 4};
   strcpy(solver->model, setting("model", _NAVIER_STOKES_2D_));
   strcpy(solver->spatial_scheme_hyp, setting("hyp_space_scheme", _FIFTH_ORDER_WENO_));
+  solver->use_petscTS = atoi(setting("use_petsc", "0"));
   amplitude = atof(setting("amplitude", "0.1"));
   dt = atof(setting("dt", "0.01"));
 
@@ -100,7 +101,10 @@ int main(void) {
       memcpy(cell(&simulation, i, j), state, sizeof state);
     }
   }
-  Solve(&simulation, atoi(setting("n_iter", "12")), dt);
+#ifdef with_petsc
+  if (solver->use_petscTS) SolvePETSc(&simulation, 1, mpi->rank, mpi->iproc[1]);
+#endif
+  if (!solver->use_petscTS) Solve(&simulation, atoi(setting("n_iter", "12")), dt);
   if (mpi->rank == 0) fclose(fopen("errors.dat", "w"));
 #ifndef serial
   MPI_Finalize();
