@@ -148,7 +148,6 @@ impl Backend for Cpu {
         pointwise::apply(isa()?, function, arrays)
     }
 
-    #[inline]
     fn load_passes(&'static self, passes: &[&Pass]) -> Result {
         passes.iter().try_for_each(|pass| pass::load(pass))
     }
@@ -157,6 +156,7 @@ impl Backend for Cpu {
         pass::run(isa()?, job, outputs)
     }
 
+    #[inline]
     fn average(&'static self, weights: &[f64], fields: &mut [(ArrayMut, &[Array])]) -> Result {
         let (isa, values) = (isa()?, fields.iter().map(|(target, _)| target.read().points()).sum());
         share_out(values, fields.iter_mut(), |(target, terms)| match (weights, *terms) {
