@@ -23,9 +23,7 @@ pub fn add(files: &Files, folder: &Path) -> Result<bool> {
     files.insert(MANIFEST.into(), lines.collect());
     if folder.symlink_metadata().is_ok() {
         ensure!(
-            files
-                .iter()
-                .all(|(name, text)| fs::read(folder.join(name)).is_ok_and(|found| found == text.as_bytes())),
+            files.iter().all(|(name, text)| has_text(&folder.join(name), text)),
             "{} is from another gridgraft or library, or was edited, and is left as it is; run `gridgraft graft \
              --undo` first",
             folder.display()
@@ -71,6 +69,11 @@ pub fn paths_for_make(library: &Path) -> Result<String> {
         library::link_words(library).into_iter().map(|word| makefile::path_as_make_text(word.as_ref()));
     let link = words.collect::<Result<Vec<_>>>()?.join(" ");
     Ok(format!("define GRAFT_COMMAND\n{command}\nendef\ndefine GRAFT_LIBRARY\n{link}\nendef\n"))
+}
+
+/// Whether a file holds just this text.
+pub fn has_text(path: &Path, text: &str) -> bool {
+    fs::read(path).is_ok_and(|found| found == text.as_bytes())
 }
 
 fn manifest_line(digest: &str, name: &Path) -> String {

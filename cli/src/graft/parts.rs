@@ -3,24 +3,25 @@
 //! Each build writes a header for the added source, which decides at run time what it may stand in for.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, slice};
 
-use gridgraft_runtime::{Result, warn};
+use gridgraft_runtime::{Result, error, warn};
 
-use super::RECORD_SECTION;
+use super::accept::record_accepted;
 use super::command_line::Language;
 use super::record::{self, Entry};
 use super::source::token_lines;
 use super::trust::Trust;
-use crate::objects;
+use super::{RECORD_SECTION, WORK};
 use crate::system::{self, About};
+use crate::{objects, say};
 
 /// Stands between an edited part's name and its fingerprint, in a program's record.
 const EDITED: &str = ": its source is neither known nor accepted. Its fingerprint is ";
 
 /// What `gridgraft accept` says last.
-pub const LIMITS_OF_ACCEPTING: &str = "This run cannot show an edit that acts only later, or on another input. If yours is one, delete its line.";
+const LIMITS_OF_ACCEPTING: &str = "This run cannot show an edit that acts only later, or on another input. If yours is one, delete its line.";
 
 /// Writes the header, unless it is as it should be. `tree` has the record of what is accepted, and `known` the
 /// fingerprints of the known releases. Each of `parts` has a name and its files.
@@ -58,8 +59,50 @@ pub fn write_header(
     fs::write(header, text).about(header)
 }
 
+/// What `gridgraft accept` has to decide in one tree.
+pub struct Trial {
+    /// The program that was built last with a graft.
+    pub program: PathBuf,
+    /// Its edited parts that are not yet accepted.
+    pub edited: Vec<Entry>,
+    /// The folder for the two runs.
+    scratch: PathBuf,
+    record: PathBuf,
+}
+
+impl Trial {
+    /// The trial for a tree's programs. If no part needs one, it says so. `lacking` is the error if none is grafted.
+    pub fn begin(tree: &Path, programs: Vec<PathBuf>, lacking: &str) -> Result<Option<Self>> {
+        let record = tree.join(record::NAME);
+        let (program, edited) =
+            to_accept(programs, &record)?.ok_or_else(|| error!("{lacking}; graft it, and build it"))?;
+        if edited.is_empty() {
+            say!("There is nothing to accept in {}.", program.display());
+            return Ok(None);
+        }
+        let scratch = tree.join(WORK).join("accept");
+        Ok(Some(Self { program, edited, scratch, record }))
+    }
+
+    /// Removes any earlier runs, and gives the folder for the new ones.
+    pub fn clear_scratch(&self) -> Result<&Path> {
+        system::remove_folder(&self.scratch)?;
+        Ok(&self.scratch)
+    }
+
+    /// Records the parts that the runs have shown to agree. After a refusal the runs stay, to be looked at.
+    pub fn conclude(&self, verdict: Result<Vec<Entry>>) -> Result {
+        let place = self.scratch.display();
+        let shown = verdict.map_err(|cause| error!("not accepted: {cause} (both runs are in {place})"))?;
+        system::remove_folder(&self.scratch)?;
+        record_accepted(slice::from_ref(&self.record), &shown)?;
+        say!("{LIMITS_OF_ACCEPTING}");
+        Ok(())
+    }
+}
+
 /// The one of some programs that was built last with a graft, and those of its edited parts that `record` lacks.
-pub fn to_accept(mut programs: Vec<PathBuf>, record: &Path) -> Result<Option<(PathBuf, Vec<Entry>)>> {
+fn to_accept(mut programs: Vec<PathBuf>, record: &Path) -> Result<Option<(PathBuf, Vec<Entry>)>> {
     let recorded = record::read(record)?;
     let entry = |(part, fingerprint): (&str, &str)| Entry {
         fingerprint: fingerprint.into(),

@@ -10,21 +10,16 @@ use super::solution::is_solution;
 use super::trust::MODELS;
 use super::{OUTPUT, tree};
 use crate::graft::accept::rehearsal::{self, Rehearsal};
-use crate::graft::accept::{Request, evidence, record_accepted};
-use crate::graft::{WORK, parts, record};
+use crate::graft::accept::{Request, evidence};
+use crate::graft::parts::Trial;
 use crate::say;
-use crate::system::{self, About};
+use crate::system::About;
 
 pub fn accept(request: &Request<'_>) -> Result {
     let top = path::absolute(tree::top_of(request.folder)).about(request.folder)?;
-    let record = top.join(record::NAME);
-    let lacking = || error!("{} has no grafted HyPar; graft it, and build it", request.folder.display());
-    let (program, mut edited) =
-        parts::to_accept(tree::programs(request.folder), &record)?.ok_or_else(lacking)?;
-    if edited.is_empty() {
-        say!("There is nothing to accept in {}.", program.display());
-        return Ok(());
-    }
+    let lacking = format!("{} has no grafted HyPar", request.folder.display());
+    let Some(trial) = Trial::begin(&top, tree::programs(request.folder), &lacking)? else { return Ok(()) };
+    let (program, mut edited) = (&trial.program, trial.edited.clone());
     let input =
         request.input.ok_or_else(|| error!("name the folder of a {} with --input", settings::NAME))?;
     let input = if input.is_file() { &path::absolute(input).about(input)?.with_file_name("") } else { input };
@@ -36,8 +31,7 @@ pub fn accept(request: &Request<'_>) -> Result {
 
     let ranks = request.ranks.unwrap_or(1);
     let fingerprints = Vec::from_iter(edited.iter().map(|entry| entry.fingerprint.as_str())).join(" ");
-    let scratch = top.join(WORK).join("accept");
-    system::remove_folder(&scratch)?;
+    let scratch = trial.clear_scratch()?;
     let rehearse = |name: &str, whose: &str, kept: &str| {
         say!("Running {} with {whose} steps, on the input in {}.", program.display(), input.display());
         let folder = scratch.join(name);
@@ -45,7 +39,7 @@ pub fn accept(request: &Request<'_>) -> Result {
         let copies = rehearsal::copy_files(input, &folder, is_input)?;
         fs::write(folder.join(settings::NAME), settings.shortened(request.steps, ranks == 1)?)
             .about(&folder)?;
-        let mut command = rehearsal::launch(&program, ranks)?;
+        let mut command = rehearsal::launch(program, ranks)?;
         // Both runs trust the edits, so that both have the corrected viscous terms.
         command.env("GRAFT_ACCEPT", &fingerprints).env("GRAFT_KEEP", kept);
         Rehearsal::run(command, folder, &copies, settings::NAME)
@@ -53,9 +47,5 @@ pub fn accept(request: &Request<'_>) -> Result {
     let theirs = rehearse("host", "your", "step weights")?;
     let ours = rehearse("twin", "gridgraft's", "")?;
     let verdict = evidence::of_full_use(&ours).and_then(|()| evidence::of_evolution(&OUTPUT, &theirs, &ours));
-    verdict.map_err(|cause| error!("not accepted: {cause} (both runs are in {})", scratch.display()))?;
-    system::remove_folder(&scratch)?;
-    record_accepted(&[record], &edited)?;
-    say!("{}", parts::LIMITS_OF_ACCEPTING);
-    Ok(())
+    trial.conclude(verdict.map(|()| edited))
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use gridgraft_runtime::{Result, ensure, error};
 
-use crate::graft::added::{self, Files};
+use crate::graft::added::{self, Files, has_text};
 use crate::graft::recipe::{GlueFile, Library};
 use crate::graft::{WORK, library, work_folder};
 use crate::system::{self, About};
@@ -108,10 +108,6 @@ pub fn undo(folder: &Path) -> Result {
     say!("Removed {}. Build and install again.", adapter.display());
     added::mention_record(&top);
     Ok(())
-}
-
-fn has_text(path: &Path, text: &str) -> bool {
-    fs::read(path).is_ok_and(|found| found == text.as_bytes())
 }
 
 fn files(library: &Path) -> Result<Files> {

@@ -9,11 +9,11 @@ use super::OUTPUT;
 use super::parameters::Parameters;
 use super::tree::{self, THORN};
 use crate::graft::accept::rehearsal::{self, Rehearsal};
-use crate::graft::accept::{Request, evidence, record_accepted};
-use crate::graft::record::{self, Entry};
-use crate::graft::{WORK, parts};
+use crate::graft::accept::{Request, evidence};
+use crate::graft::parts::Trial;
+use crate::graft::record::Entry;
 use crate::say;
-use crate::system::{self, About};
+use crate::system::About;
 
 /// The fields that both runs write along the axes, with the thorn that must be active for each.
 const FIELDS: [(&str, &str); 3] = [
@@ -30,37 +30,26 @@ const INPUT: &str = "../accept.par";
 
 pub fn accept(request: &Request<'_>) -> Result {
     let tree = path::absolute(request.folder).about(request.folder)?;
-    let record = tree.join(record::NAME);
-    let lacking =
-        || error!("{} has no program with the thorn {THORN}; graft it, and build it", tree.display());
-    let (program, edited) = parts::to_accept(tree::programs(&tree), &record)?.ok_or_else(lacking)?;
-    if edited.is_empty() {
-        say!("There is nothing to accept in {}.", program.display());
-        return Ok(());
-    }
+    let lacking = format!("{} has no program with the thorn {THORN}", tree.display());
+    let Some(trial) = Trial::begin(&tree, tree::programs(&tree), &lacking)? else { return Ok(()) };
+    let program = &trial.program;
     let input = request.input.filter(|input| !input.is_dir());
     let parameters = Parameters::read(input.ok_or_else(|| error!("name a parameter file with --input"))?)?;
     let ranks = request.ranks.unwrap_or(1);
-    let scratch = tree.join(WORK).join("accept");
-    system::remove_folder(&scratch)?;
+    let scratch = trial.clear_scratch()?;
     let rehearse = |name: &str, whose: &str, trusts: bool| {
         say!("Running {} with {whose} routines.", program.display());
         // Cactus prints its working folder, so both runs have the same one.
         let folder = scratch.join("run");
         let text = shortened(&parameters, request.steps, trusts);
         fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(INPUT), text)).about(&folder)?;
-        let mut command = rehearsal::launch(&program, ranks)?;
+        let mut command = rehearsal::launch(program, ranks)?;
         command.arg(INPUT);
         Rehearsal::run(command, folder, &[], INPUT)?.moved_to(scratch.join(name))
     };
     let theirs = rehearse("host", "your", false)?;
     let ours = rehearse("twin", "gridgraft's", true)?;
-    let shown = judge(&theirs, &ours, edited)
-        .map_err(|cause| error!("not accepted: {cause} (both runs are in {})", scratch.display()))?;
-    system::remove_folder(&scratch)?;
-    record_accepted(&[record], &shown)?;
-    say!("{}", parts::LIMITS_OF_ACCEPTING);
-    Ok(())
+    trial.conclude(judge(&theirs, &ours, trial.edited.clone()))
 }
 
 /// The edited thorns that the runs have shown to agree with gridgraft.

@@ -115,6 +115,9 @@ inline const char *untrusted_part(const HyPar &solver) {
   return nullptr;
 }
 
+// Whether a solver runs a Navier-Stokes model in HyPar's own loop on the CPU, from source that is known or accepted.
+inline bool is_trusted_flow(const HyPar &solver) { return is_navier_stokes(solver) && !has_own_driver(solver) && !untrusted_part(solver); }
+
 // Why HyPar must take a simulation's steps, as far as this rank can tell. It is empty if it need not.
 inline std::string objection(const TimeIntegration &time, const HyPar &solver, const MPIVariables &mpi) {
   using std::string;

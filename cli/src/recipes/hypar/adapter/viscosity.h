@@ -36,8 +36,7 @@ inline int derivative_with_ghosts(double *slopes, double *values, int axis, int 
 
 // An edited model is left alone, as nothing says what it does with a derivative.
 inline void correct_viscosity(HyPar &solver) {
-  const bool is_covered = is_navier_stokes(solver) && !has_own_driver(solver) && !untrusted_part(solver);
-  if (!is_covered || !(Physics(solver).reynolds > 0) || viscous_order_of(solver) == UNKNOWN) return;
+  if (!is_trusted_flow(solver) || !(Physics(solver).reynolds > 0) || viscous_order_of(solver) == UNKNOWN) return;
   first_derivative = solver.FirstDerivativePar;
   solver.FirstDerivativePar = derivative_with_ghosts;
 }

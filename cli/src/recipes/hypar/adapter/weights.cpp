@@ -34,8 +34,7 @@ void allocate_weights(WENOParameters &weno, const HyPar &solver) {
 // set, it computes each again before it is used. So its routine is run on a single cell, to read the parameters.
 WRAPPER(int, WENOInitialize, (void *own_solver, void *mpi, char *scheme, char *kind)) {
   HyPar &solver = *static_cast<HyPar *>(own_solver);
-  const bool is_covered = graft::is_navier_stokes(solver) && !graft::has_own_driver(solver) && !graft::untrusted_part(solver);
-  if (!is_covered || std::strcmp(scheme, _FIFTH_ORDER_WENO_) != 0) return __real_WENOInitialize(own_solver, mpi, scheme, kind);
+  if (!graft::is_trusted_flow(solver) || std::strcmp(scheme, _FIFTH_ORDER_WENO_) != 0) return __real_WENOInitialize(own_solver, mpi, scheme, kind);
 
   int one_cell[] = {1, 1, 1}, *const extents = solver.dim_local;
   solver.dim_local = one_cell;
