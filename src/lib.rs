@@ -21,6 +21,8 @@ pub mod hypar;
 #[cfg(feature = "mesh")]
 pub mod mesh;
 pub mod settings;
+#[cfg(any(feature = "amss-fortran", feature = "einstein-toolkit"))]
+mod start;
 pub mod support;
 #[cfg(feature = "shallow-water")]
 pub mod swerve;

@@ -100,6 +100,12 @@ extern "C" {
 // Chooses the back end. It comes before any call of mesh.h, so that no field starts its life on another.
 int gridgraft_toolkit_start(void);
 
+// Says that these equations are going to be evolved. On a GPU their kernels are then compiled while the host goes on.
+//
+// Requires:
+// `equations` is a whole record.
+int gridgraft_mclachlan_prepare(const struct gridgraft_mclachlan *equations);
+
 // Takes stage 0, 1, 2 or 3 of classical Runge-Kutta on each box, for a step of `dt` that began at `start`.
 //
 // The result replaces `state`, and `sum` keeps the weighted rates from stage 0 to stage 3. `wanted` has a part of

@@ -26,8 +26,6 @@ mod shell;
 mod shell_patch;
 #[cfg(feature = "amss-fortran")]
 mod sphere;
-#[cfg(feature = "amss-fortran")]
-mod start;
 pub mod symbols;
 
 pub use self::placement::PLACEMENT;

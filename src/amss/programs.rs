@@ -40,12 +40,14 @@ pub fn all(scheme: Scheme, architecture: u32) -> Vec<Program> {
     list.programs
 }
 
-/// What a grafted run of `model` needs, with no matter of the host's. The slowest to compile come first.
+/// Starts to compile what a grafted run of `model` needs, with no matter of the host's.
 #[cfg(feature = "amss-fortran")]
-pub(super) fn of_graft(model: Model, scheme: Scheme, architecture: u32) -> Vec<Program> {
-    let mut list = List { scheme, architecture, programs: Vec::new() };
-    list.add_graft(model);
-    list.programs
+pub(super) fn prepare_graft(model: Model) {
+    crate::start::begin(super::rhs::backend, move |architecture| {
+        let mut list = List { scheme: super::scheme::scheme()?, architecture, programs: Vec::new() };
+        list.add_graft(model);
+        Ok(list.programs)
+    });
 }
 
 impl List {

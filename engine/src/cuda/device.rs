@@ -12,7 +12,8 @@ use parking_lot::Mutex;
 
 use super::api::{DEFAULT_STREAM, Handle, loaded_driver};
 use super::driver::cu;
-use super::{Model, Module, check_ordinal, device_count};
+use super::launch::Slot;
+use super::{Model, check_ordinal, device_count};
 use crate::memory::Pool;
 
 /// A GPU. It is opened at its first use, and stays open until the process ends.
@@ -20,7 +21,7 @@ pub struct Device {
     model: Model,
     pub(super) pool: Pool,
     context: Handle<CUcontext>,
-    pub(super) modules: Mutex<HashMap<String, &'static Module>>,
+    pub(super) modules: Mutex<HashMap<String, &'static Slot>>,
     /// Why its arrays can no longer be trusted.
     fault: OnceLock<Error>,
 }

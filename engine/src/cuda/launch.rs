@@ -27,6 +27,20 @@ pub struct Module {
     _cubin: Vec<u8>,
 }
 
+/// The place of one program on a device. A thread that compiles it holds up only those that need the same one.
+#[derive(Default)]
+pub(super) struct Slot(Mutex<Option<&'static Module>>);
+
+impl Slot {
+    fn get_or_load(&self, load: impl FnOnce() -> Result<Module>) -> Result<&'static Module> {
+        let mut loaded = self.0.lock();
+        match *loaded {
+            Some(module) => Ok(module),
+            None => Ok(loaded.insert(Box::leak(Box::new(load()?)))),
+        }
+    }
+}
+
 /// What the driver has told us of a kernel, and we it.
 struct Function {
     name: CString,
@@ -55,24 +69,29 @@ impl Device {
         program: impl FnOnce() -> Program + Send,
     ) -> Result<&'static Module> {
         device_count()?;
-        let mut modules = self.modules.lock();
-        if let Some(module) = modules.get(name) {
-            return Ok(module);
-        }
-        let module = threads::on_large_stack(|| self.obtain(&program()))?;
-        Ok(modules.entry(name.to_owned()).or_insert(Box::leak(Box::new(module))))
+        self.slot(name).get_or_load(|| threads::on_large_stack(|| self.obtain(&program())))
     }
 
     /// Loads programs ahead of their use. Those that the cache lacks are compiled side by side.
     pub fn load_all(&'static self, programs: &[Program]) -> Result {
         let outcome = Mutex::new(Ok(()));
-        threads::for_each(programs, |program| match self.obtain(program) {
-            Ok(module) => {
-                _ = self.modules.lock().entry(program.name.clone()).or_insert(Box::leak(Box::new(module)))
+        threads::for_each(programs, |program| {
+            if let Err(error) = self.slot(&program.name).get_or_load(|| self.obtain(program)) {
+                *outcome.lock() = Err(error);
             }
-            Err(error) => *outcome.lock() = Err(error),
         });
         outcome.into_inner()
+    }
+
+    /// Whether the program called `name` is loaded.
+    pub(super) fn has_module(&self, name: &str) -> bool {
+        self.slot(name).0.lock().is_some()
+    }
+
+    fn slot(&self, name: &str) -> &'static Slot {
+        let mut slots = self.modules.lock();
+        let known = slots.get(name).copied();
+        known.unwrap_or_else(|| slots.entry(name.to_owned()).or_insert(Box::leak(Box::default())))
     }
 
     fn obtain(&'static self, program: &Program) -> Result<Module> {

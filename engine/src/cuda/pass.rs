@@ -51,7 +51,7 @@ pub fn pass_program(pass: &Pass) -> Program {
 /// See [`Backend::load_passes`].
 pub fn load(device: &'static Device, passes: &[&Pass]) -> Result {
     let mut lacking = passes.to_vec();
-    lacking.retain(|pass| !device.modules.lock().contains_key(&pass.name));
+    lacking.retain(|pass| !device.has_module(&pass.name));
     lacking.sort_by_key(|pass| &pass.name);
     lacking.dedup_by_key(|pass| &pass.name);
     let print = || Ok(Vec::from_iter(lacking.iter().map(|pass| pass_program(pass))));

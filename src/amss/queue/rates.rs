@@ -16,7 +16,6 @@ use super::{fast_path, maxwell, settling, steps, window};
 use crate::amss::model::Model;
 use crate::amss::rhs::{self, RightHandSide};
 use crate::amss::scheme::scheme;
-use crate::amss::start;
 
 /// The arrays of a right-hand side, as fields of the store.
 struct Fields {
@@ -60,7 +59,6 @@ pub fn queue_rates(
     if state.iter().all(|&input| pages::offset(input).is_none()) {
         return Ok(false);
     }
-    start::finish();
     // The equations' parameters come from the host, which must not be called once the store is locked.
     let equations = call.model.equations(false, call.dissipation)?;
     let backend = rhs::backend()?;

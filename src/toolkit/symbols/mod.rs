@@ -17,7 +17,7 @@ use gridgraft_store::{HostArray, Store, Value, value};
 use self::arguments::{ghost_width, gridgraft_mclachlan, gridgraft_toolkit_box, gridgraft_toolkit_tetrad};
 use super::diagnostics;
 use super::model::{Component, Model};
-use super::programs::PLACEMENT;
+use super::programs::{self, PLACEMENT};
 use super::stage::{self, Job};
 use crate::abi::numbers::within;
 use crate::abi::pointers::{self, host_array};
@@ -31,6 +31,20 @@ const DERIVED: usize = 20;
 #[unsafe(no_mangle)]
 pub extern "C" fn gridgraft_toolkit_start() -> c_int {
     entry("gridgraft_toolkit_start", || store().map(drop))
+}
+
+/// Says that these equations are going to be evolved. On a GPU their kernels are then compiled while the host goes on.
+///
+/// # Safety
+/// `equations` is a whole record.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridgraft_mclachlan_prepare(equations: *const gridgraft_mclachlan) -> c_int {
+    entry("gridgraft_mclachlan_prepare", || {
+        // SAFETY: the host passes a whole record.
+        let model = unsafe { pointers::value("equations", equations) }?.model()?;
+        programs::prepare(&model);
+        Ok(())
+    })
 }
 
 /// Takes stage 0, 1, 2 or 3 of classical Runge-Kutta on each box, for a step of `dt` that began at `start`.

@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 
 use crate::amss::model::Model;
-use crate::amss::start;
+use crate::amss::programs;
 use crate::entry::entry;
 
 /// Says that a right-hand side is going to be called on arrays of `gridgraft_array_alloc`. A GPU is then started, and its kernels are
@@ -15,7 +15,7 @@ pub extern "C" fn gridgraft_amss_prepare(equations: c_int) {
     entry("gridgraft_amss_prepare", || {
         if let Some(&model) = [Model::Bssn, Model::Scalar, Model::Z4c, Model::Maxwell].get(equations as usize)
         {
-            start::begin(model);
+            programs::prepare_graft(model);
         }
         Ok(())
     });

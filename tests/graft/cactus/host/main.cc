@@ -17,6 +17,7 @@ void Poison(const cGH *, checktimes, int);
 
 extern "C" {
 int Gridgraft_Startup();
+void Gridgraft_Prepare(cGH *);
 int MoLNumEvolvedVariables = 25, MoLNumEvolvedVariablesSlow, MoLNumConstrainedVariables = 20, MoLNumSandRVariables,
     MoLNumEvolvedArrayVariables;
 }
@@ -252,7 +253,10 @@ int main(int count, char **arguments) {
   read_parameters(DEFAULTS);
   read_parameters(arguments[1]);
   add_variables();
-  if (CCTK_IsThornActive("Gridgraft")) Gridgraft_Startup();
+  if (CCTK_IsThornActive("Gridgraft")) {
+    Gridgraft_Startup();
+    Gridgraft_Prepare(&hierarchy);
+  }
   start();
   const bool prints = CCTK_MyProc(&hierarchy) == 0;
   std::ofstream table(prints ? "wave.maximum.asc" : "/dev/null");

@@ -20,10 +20,10 @@ use gridgraft_store::watch::Moment;
 use crate::abi::pointers::{array, host_array, value};
 use crate::amss::chart::Chart;
 use crate::amss::model::Model;
+use crate::amss::programs;
 use crate::amss::queue::submit;
 use crate::amss::rhs::RightHandSide;
 use crate::amss::scheme::{TETRAD, scheme};
-use crate::amss::start;
 use crate::amss::symbols::fortran::output;
 use crate::amss::symbols::{arguments, rhs};
 use crate::entry::{entry, entry_or_exit};
@@ -100,7 +100,7 @@ impl Block<'_> {
 pub extern "C" fn gridgraft_amss_shell_prepare() {
     entry("gridgraft_amss_shell_prepare", || {
         // Every patch has the same kernels.
-        start::begin(Model::Shell(Chart::Patch(0)));
+        programs::prepare_graft(Model::Shell(Chart::Patch(0)));
         Ok(())
     });
 }

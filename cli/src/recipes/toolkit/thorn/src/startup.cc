@@ -1,4 +1,4 @@
-// What the thorn does as Cactus starts, before Carpet knows the ranks.
+// What the thorn does as Cactus starts.
 
 #include <cctk.h>
 #include <mpi.h>
@@ -52,6 +52,7 @@ void take_over_threads(int ranks_for_each) {
 
 }  // namespace
 
+// Carpet does not know the ranks yet.
 extern "C" int Gridgraft_Startup() {
   using namespace Gridgraft;
   // The lines of the library then start on lines of their own.
@@ -66,4 +67,12 @@ extern "C" int Gridgraft_Startup() {
   }
   if (is_engaged()) require(gridgraft_toolkit_start());
   return 0;
+}
+
+// ML_BSSN_Helper has translated its older parameters by now, and the initial data are still to come.
+extern "C" void Gridgraft_Prepare(cGH *) {
+  using namespace Gridgraft;
+  if (!steps_are_resident()) return;
+  const gridgraft_mclachlan evolved = equations(Terms());
+  require(gridgraft_mclachlan_prepare(&evolved));
 }
