@@ -8,8 +8,8 @@ use gridgraft_simd::printed::curvilinear::{cartesian_first, cartesian_second, ve
 use gridgraft_simd::steps::{Jet, RUN, RUNS, Strip, Values, lanes_up_to};
 use gridgraft_simd::{F64, Simd};
 
-use super::line::{load, store};
 use super::stencils::Wanted;
+use super::taps::{load, store};
 
 /// Where a jet has the first derivatives, and the second.
 const FIRST: usize = place(Slot::First(0, 0)).2;

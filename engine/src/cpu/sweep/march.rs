@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::{DerefMut, Range};
 
 use gridgraft_kernels::scheme::{Coordinates, Discretisation};
-use gridgraft_kernels::stencil;
+use gridgraft_kernels::stencil::{self, TAPS};
 use gridgraft_runtime::Result;
 use gridgraft_simd::steps::{RUN, RUNS};
 use gridgraft_simd::{Isa, dispatch};
@@ -86,7 +86,11 @@ impl Sweep<'_> {
         for (k, mut bands) in planes {
             fill(ring, tile.rows(k + depth - 1, &task.z), k + depth - 1);
             // Any plane will do for one that has no weight.
-            let place = |tap| (k + if tile.has_weight(k + tap) { tap } else { tile.halo() }) % depth * groups;
+            let place = |tap: usize| {
+                let above_lowest = (tap + tile.halo()).wrapping_sub(TAPS / 2);
+                let has_weight = above_lowest < depth && tile.has_weight(k + above_lowest);
+                (k + if has_weight { above_lowest } else { tile.halo() }) % depth * groups
+            };
             let planes =
                 Vec::from_iter((0..groups).map(|group| array::from_fn(|tap| &ring[place(tap) + group])));
             let z_room = self.room(2, k);
@@ -111,7 +115,6 @@ impl Sweep<'_> {
                     start,
                     points,
                     planes: &planes,
-                    plane: tile.halo(),
                     j: row,
                     on_top: is_cartesian && (j + 1 == shape.extents()[1] || k + 1 == shape.extents()[2]),
                     pitch: tile.pitch(),

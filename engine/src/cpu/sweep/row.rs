@@ -7,8 +7,9 @@ use gridgraft_kernels::stencil::TAPS;
 use gridgraft_simd::Simd;
 use gridgraft_simd::steps::{Plan, RUN, RUNS, Run, Strip, Values, lanes};
 
-use super::line::{load, store};
-use super::tile::{FIELD, PLANE_FIELDS, Plane};
+use super::mixed::{Inner, InnerRows};
+use super::taps::{load, store};
+use super::tile::{PLANE_FIELDS, Plane};
 
 /// Adding this changes no number, not even the sign of a zero.
 pub const NO_TERM: f64 = -0.0;
@@ -19,10 +20,8 @@ pub struct Row<'a> {
     pub start: [usize; 3],
     /// Where the points are in an array of the block.
     pub points: Range<usize>,
-    /// For each group of fields, the planes of the tile from the lowest that a stencil reads to the highest.
+    /// For each group of fields, the planes of the tile by their distance from the row's, which is in the middle.
     pub planes: &'a [[&'a Plane; TAPS]],
-    /// Which of them the row lies in.
-    pub plane: usize,
     /// The row's number within the tile.
     pub j: usize,
     /// The distance from one field to the next within the tile.
@@ -47,7 +46,7 @@ impl<'a> Row<'a> {
     /// The values of a field, with all that follows them in the tile.
     #[inline(always)]
     pub fn padded(&self, field: usize) -> &'a [f64] {
-        &self.planes[field / PLANE_FIELDS][self.plane].0[Plane::at(self.j, field, self.pitch)..]
+        &self.planes[field / PLANE_FIELDS][TAPS / 2].0[Plane::at(self.j, field, self.pitch)..]
     }
 }
 
@@ -65,6 +64,8 @@ pub struct Workspace<'a> {
     pub values: Values<'a>,
     /// Each field's advection and dissipation.
     pub transport: &'a mut [Strip],
+    /// Each field's inner derivatives along z.
+    pub along_z: &'a mut [InnerRows],
     pub shared: &'a mut Shared,
 }
 
@@ -72,10 +73,10 @@ pub struct Workspace<'a> {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Shared {
-    /// The weights of the transport, for each run, axis and tap.
+    /// The weights of the transport, for each run and axis, by their distance from the middle one.
     pub merged: [[[Run; TAPS]; 3]; RUNS],
-    /// The inner derivatives of the field at hand, along y and z, laid out as a row of a tile.
-    pub inner: [[f64; FIELD]; 3],
+    /// The inner derivative along y of the field at hand.
+    pub along_y: Inner,
 }
 
 impl Workspace<'_> {

@@ -5,6 +5,7 @@ use gridgraft_runtime::Result;
 use gridgraft_simd::steps::{Jets, Strip, Values};
 use parking_lot::Mutex;
 
+use super::mixed::InnerRows;
 use super::plans::Plans;
 use super::row::{Shared, Sizes, Workspace};
 use super::tile::Plane;
@@ -23,7 +24,8 @@ impl Scratch {
     /// One with room for such a workspace, this many planes, and the plans of stencils of this span.
     pub fn take(sizes: Sizes, planes: usize, span: usize) -> Result<Self> {
         let strips = 3 + sizes.sources + sizes.locals + 2 * sizes.fields;
-        let workspace = size_of::<Shared>() + sizes.fields * size_of::<Jets>() + strips * size_of::<Strip>();
+        let workspace =
+            size_of::<Shared>() + sizes.fields * size_of::<(Jets, InnerRows)>() + strips * size_of::<Strip>();
         let bytes = workspace + planes * size_of::<Plane>();
         let kept = SCRATCHES.lock().pop().filter(|kept| kept.memory.len() >= bytes);
         let mut scratch = match kept {
@@ -50,8 +52,12 @@ impl Scratch {
             locals: take(rest, sizes.locals),
             rates: take(rest, sizes.fields),
         };
-        let workspace =
-            Workspace { values, transport: take(rest, sizes.fields), shared: &mut take(rest, 1)[0] };
+        let workspace = Workspace {
+            values,
+            transport: take(rest, sizes.fields),
+            along_z: take(rest, sizes.fields),
+            shared: &mut take(rest, 1)[0],
+        };
         (workspace, take(rest, rest.len() / size_of::<Plane>()), &mut self.plans)
     }
 }

@@ -1,11 +1,15 @@
-//! Which finite differences to take along a row, and the weights that its fields share.
+//! Which finite differences to take along a row.
 
-use gridgraft_kernels::stencil::{Part, TAPS, span};
-use gridgraft_simd::steps::{RUN, Run, lanes};
-use gridgraft_simd::{F64, Isa, Simd, dispatch};
+use std::array;
 
-use super::line::{Line, Results, load, store};
+use gridgraft_kernels::stencil::{self, span};
+use gridgraft_simd::steps::{RUN, Run};
+use gridgraft_simd::{Isa, dispatch};
+
+use super::line::{Grid, Line};
+use super::mixed::FullOrder;
 use super::row::{Row, Workspace};
+use super::transport::Transport;
 use crate::grid::Geometry;
 
 /// What to work out for a field, beside its value.
@@ -23,19 +27,24 @@ pub struct Stencils {
     pub wanted: Vec<Wanted>,
     /// The strength of the dissipation.
     dissipation: f64,
-    /// The reciprocal of the spacing.
-    scale: [f64; 3],
+    /// The fields whose transport is wanted.
+    transported: Vec<usize>,
+    grid: Grid,
     /// The ghost width.
     width: usize,
 }
 
 impl Stencils {
     pub fn new(geometry: &Geometry, width: usize, wanted: Vec<Wanted>, dissipation: f64) -> Self {
-        Self { wanted, dissipation, scale: geometry.spacing.map(f64::recip), width }
+        let transported = (0..wanted.len()).filter(|&field| wanted[field].transport).collect();
+        let weights = stencil::centred(1, width - 1);
+        let centred = array::from_fn(|distance| weights.get(distance).copied().unwrap_or(0.0));
+        let grid = Grid { scale: geometry.spacing.map(f64::recip), centred };
+        Self { wanted, dissipation, transported, grid, width }
     }
 
     /// Fills in the fields' values and derivatives, and works out their transport.
-    /// `shift` holds the advecting velocity along the row, if there is one.
+    /// `shift` holds the advecting velocity along the row, if there is one. A plane's rows must come in their order.
     pub fn apply(&self, isa: Isa, row: &Row, shift: Option<[&[f64]; 3]>, workspace: &mut Workspace) {
         match self.width {
             2 => self.all::<1, { span(2) }>(isa, row, shift, workspace),
@@ -56,38 +65,24 @@ impl Stencils {
         if row.on_top {
             return dispatch!(isa, |_simd| Self::set_without_stencils(row, workspace));
         }
+        let transport = Transport::<W> { row, shift, dissipation: self.dissipation, scale: self.grid.scale };
         // With no shift, the weights depend on the plans alone.
-        if self.wanted.iter().any(|wanted| wanted.transport) && (shift.is_some() || !row.has_same_plans) {
-            dispatch!(isa, |simd| self.merge_transport::<_, W>(simd, row, shift, workspace));
+        if !self.transported.is_empty() && (shift.is_some() || !row.has_same_plans) {
+            dispatch!(isa, |simd| transport.merge(simd, workspace));
         }
-        let Workspace { values, transport, shared } = workspace;
-        for (field, &Wanted { transport: moves, first, second }) in self.wanted.iter().enumerate() {
-            let wanted = [moves, first, second];
-            let results =
-                &mut Results { jets: &mut values.jets[field], transport: &mut transport[field], shared };
-            let line = Line::<R, W> { row, field, scale: &self.scale };
-            // The usual cases get loops of their own.
-            match wanted {
-                [true, true, true] => {
-                    dispatch!(isa, |simd| line.along_axes(simd, results, [true, true, true]))
-                }
-                [true, true, false] => {
-                    dispatch!(isa, |simd| line.along_axes(simd, results, [true, true, false]))
-                }
-                [true, false, false] => {
-                    dispatch!(isa, |simd| line.along_axes(simd, results, [true, false, false]))
-                }
-                [false, true, false] => {
-                    dispatch!(isa, |simd| line.along_axes(simd, results, [false, true, false]))
-                }
-                [false, false, false] => {
-                    dispatch!(isa, |simd| line.along_axes(simd, results, [false, false, false]))
-                }
-                other => dispatch!(isa, |simd| line.along_axes(simd, results, other)),
+        let mut full_order = None;
+        for (field, &wanted) in self.wanted.iter().enumerate() {
+            let line = Line::<R> { row, field, grid: &self.grid };
+            along_axes(isa, line, wanted, workspace);
+            if wanted.second {
+                let full_order = full_order.get_or_insert_with(|| FullOrder::of(row, R));
+                let Workspace { values, along_z, shared, .. } = workspace;
+                let (jets, along_z) = (&mut values.jets[field], &mut along_z[field]);
+                dispatch!(isa, |simd| line.across_axes(simd, full_order, jets, &mut shared.along_y, along_z));
             }
-            if wanted[2] {
-                dispatch!(isa, |simd| line.across_axes(simd, results));
-            }
+        }
+        if W > R + 1 && shift.is_some() && !self.transported.is_empty() {
+            dispatch!(isa, |simd| transport.add_outermost(simd, &self.transported, workspace));
         }
     }
 
@@ -104,49 +99,25 @@ impl Stencils {
             workspace.transport[field][..row.plans.len()].fill(zero);
         }
     }
+}
 
-    /// Merges advection and dissipation into one weight for each tap, which all fields share. The
-    /// centre's three weights are added up in that of x.
-    #[inline(always)]
-    fn merge_transport<S: Simd, const W: usize>(
-        &self,
-        simd: S,
-        row: &Row,
-        shift: Option<[&[f64]; 3]>,
-        workspace: &mut Workspace,
-    ) {
-        let zero = F64::splat(simd, 0.0);
-        for (run, (plan, merged)) in row.plans.iter().zip(&mut workspace.shared.merged).enumerate() {
-            for lane in lanes::<S>() {
-                let mut centre = zero;
-                for axis in 0..3 {
-                    let scale = F64::splat(simd, self.scale[axis]);
-                    let dissipation = F64::splat(simd, self.dissipation) * scale;
-                    let mut weights = [zero; TAPS];
-                    if self.dissipation != 0.0 {
-                        for tap in 0..2 * W + 1 {
-                            weights[tap] =
-                                dissipation * load(simd, &plan[Part::Dissipation.at(axis, tap)], lane);
-                        }
-                    }
-                    if let Some(shift) = shift {
-                        let velocity =
-                            F64::load_partial(simd, shift[axis].get(RUN * run + lane..).unwrap_or_default())
-                                * scale;
-                        for tap in 0..2 * W + 1 {
-                            let backward = load(simd, &plan[Part::Backward.at(axis, tap)], lane);
-                            let forward = load(simd, &plan[Part::Forward.at(axis, tap)], lane);
-                            weights[tap] = velocity
-                                .mul_add(F64::select(velocity.less(zero), backward, forward), weights[tap]);
-                        }
-                    }
-                    centre = centre + weights[W];
-                    for tap in 0..2 * W + 1 {
-                        store(weights[tap], &mut merged[axis][tap], lane);
-                    }
-                }
-                store(centre, &mut merged[0][W], lane);
-            }
-        }
+/// Runs [`Line::along_axes`]. The usual cases get loops of their own.
+#[inline(always)]
+fn along_axes<const R: usize>(isa: Isa, line: Line<R>, wanted: Wanted, workspace: &mut Workspace) {
+    let Workspace { values, transport, shared, .. } = workspace;
+    let (jets, transport) = (&mut values.jets[line.field], &mut transport[line.field]);
+    macro_rules! with {
+        ($wanted:expr) => {
+            dispatch!(isa, |simd| line.along_axes(simd, jets, transport, shared, $wanted))
+        };
+    }
+    match [wanted.transport, wanted.first, wanted.second] {
+        [true, true, true] => with!([true, true, true]),
+        [true, true, false] => with!([true, true, false]),
+        [true, false, false] => with!([true, false, false]),
+        [false, true, true] => with!([false, true, true]),
+        [false, true, false] => with!([false, true, false]),
+        [false, false, false] => with!([false, false, false]),
+        other => with!(other),
     }
 }

@@ -56,6 +56,12 @@ impl Tile<'_> {
         span(self.discretisation.ghost_width)
     }
 
+    /// How much of the padding is read beside these `points` of an axis. A stencil that reaches past the ghost width
+    /// leans inwards from an edge, and so stays within a long tile.
+    fn margin(&self, points: &Range<usize>) -> usize {
+        if points.len() < 2 * RUN { self.halo() } else { self.discretisation.ghost_width }
+    }
+
     /// The rows of `plane` that are read for the points in the layers `z`. They and `plane`
     /// count from the padding's start.
     pub fn rows(&self, plane: usize, z: &Range<usize>) -> Range<usize> {
@@ -63,7 +69,7 @@ impl Tile<'_> {
         let distance = (z.start + halo).saturating_sub(plane).max((plane + 1).saturating_sub(z.end + halo));
         let margin = match distance {
             _ if !self.has_weight(plane) => return 0..0,
-            0 => halo,
+            0 => self.margin(&self.y),
             _ if distance <= radius => radius,
             _ => 0,
         };
@@ -77,7 +83,7 @@ impl Tile<'_> {
 
     /// The distance from one field to the next. Any gap would be fetched along with them.
     pub fn pitch(&self) -> usize {
-        (self.x.len() + 2 * self.halo()).next_multiple_of(RUN)
+        (self.x.len() + 2 * self.margin(&self.x)).next_multiple_of(RUN)
     }
 
     /// The block's index that stands at `index` along `axis`, which is counted from the padding's start.
@@ -97,7 +103,7 @@ impl Tile<'_> {
     /// Writes the images beyond the block's end into `row`, which has the tile's first point at [`RUN`].
     fn mirror_row_end(&self, row: &mut [f64], sign: f64) {
         let place = |index: usize| RUN + index - self.x.start;
-        for index in self.shape.extents()[0]..self.x.end + self.halo() {
+        for index in self.shape.extents()[0]..self.x.end + self.margin(&self.x) {
             if let Some(source) = self.source(0, index + self.halo()) {
                 row[place(index)] = sign * row[place(source)];
             }
@@ -108,8 +114,8 @@ impl Tile<'_> {
     fn points(&self, row: usize, plane: usize) -> Range<usize> {
         let Some((j, k)) = self.source(1, self.y.start + row).zip(self.source(2, plane)) else { return 0..0 };
         let index = |i| self.shape.index([i, j, k]);
-        index(self.x.start.saturating_sub(self.halo()))
-            ..index(self.shape.extents()[0].min(self.x.end + self.halo()))
+        let margin = self.margin(&self.x);
+        index(self.x.start.saturating_sub(margin))..index(self.shape.extents()[0].min(self.x.end + margin))
     }
 
     /// Copies some rows of a plane of every field, with their padding.
@@ -118,7 +124,8 @@ impl Tile<'_> {
         /// The fields that are copied together, row by row. The hardware cannot follow many more.
         const GROUP: usize = 8;
         let (halo, pitch, image) = (self.halo(), self.pitch(), self.discretisation.centring.image(1).min(1));
-        let first = RUN - halo.min(self.x.start);
+        let margin = self.margin(&self.x);
+        let first = RUN - margin.min(self.x.start);
         for (group, fields) in self.fields.chunks(GROUP).enumerate() {
             let target = &mut targets[GROUP * group / PLANE_FIELDS];
             for row in rows.clone() {
@@ -129,7 +136,7 @@ impl Tile<'_> {
                 let targets =
                     &mut target.0[Plane::at(0, GROUP * group, pitch) - RUN + row * ROW - halo * ROW..];
                 if len < RUN {
-                    targets[RUN - halo..][..fields.len() * pitch].fill(0.0);
+                    targets[RUN - margin..][..fields.len() * pitch].fill(0.0);
                 }
                 for (n, (field, signs)) in fields.iter().zip(&self.signs[GROUP * group..]).enumerate() {
                     for at in (0..FIELD).step_by(RUN).take_while(|&at| at <= len) {
@@ -141,7 +148,7 @@ impl Tile<'_> {
                         if is_image[0] { signs[1] } else { 1.0 } * if is_image[1] { signs[2] } else { 1.0 };
                     copy_row(simd, &mut target[first..], &field[points.start..points.start + len], sign);
                     target[first + len..][..RUN].fill(0.0);
-                    for depth in (0..TAPS / 2).take_while(|&depth| self.x.start + depth < halo) {
+                    for depth in (0..TAPS / 2).take_while(|&depth| self.x.start + depth < margin) {
                         target[first - 1 - depth] = signs[0] * target[first + image + depth];
                     }
                     if self.mirrored_above[0] {
