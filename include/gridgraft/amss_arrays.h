@@ -133,6 +133,16 @@ typedef struct gridgraft_amss_segment {
 extern "C" {
 #endif // __cplusplus
 
+// Interpolates a table to the point `at`, by Lagrange's polynomials through the nearest `nodes` points of each axis,
+// or through all of a shorter one. `nodes` is from 1 to 16. A value that is not finite is an error.
+// Returns 0, or 1 with nothing written.
+//
+// Requires:
+// `extents`, `axes` and `at` have three entries. Each axis has the rising positions of its points, and `table` has a
+// value for each point, with the first axis running fastest. `result` has room for one number.
+int gridgraft_amss_look_up(const int *extents, const double *const *axes, const double *table, int nodes,
+    const double *at, double *result);
+
 // Interpolates fields to `count` points, with twice the ghost width in nodes. `values` gets the fields of each
 // point in turn, and 0 for a point of another rank's. Returns 0, or 1 with nothing written.
 //

@@ -2,7 +2,6 @@
 //!
 //! Indices start at 0. A negative one stands for a mirror image: see [`Centring::image`].
 
-use std::array;
 use std::ops::Range;
 
 use crate::scheme::{Centring, MAX_GHOST_WIDTH};
@@ -16,9 +15,15 @@ pub const fn between_levels<const N: usize>(fraction: f64) -> [f64; N] {
 }
 
 /// The weights at `x` of nodes at these positions, and then zeros.
+#[inline(always)]
 pub fn lagrange(nodes: &[f64], x: f64) -> [f64; MAX_NODES] {
-    let at = distances::<MAX_NODES>;
-    array::from_fn(|n| nodes.get(n).map_or(0.0, |&node| at(nodes, x)[n] / at(nodes, node)[n]))
+    let mut weights = distances::<MAX_NODES>(nodes, x);
+    for (n, &node) in nodes.iter().enumerate() {
+        let below: f64 = nodes[..n].iter().map(|other| node - other).product();
+        let above: f64 = nodes[n + 1..].iter().rev().map(|other| other - node).product();
+        weights[n] /= below * above;
+    }
+    weights
 }
 
 /// The weights at a position of the nodes 0, 1, …, `count` − 1, whose denominators are known.
@@ -156,6 +161,16 @@ impl Window {
     #[inline(always)]
     pub fn at(first: isize, nodes: usize, position: f64) -> Self {
         Self { first, nodes, weights: evenly_spaced(nodes, position - first as f64) }
+    }
+
+    /// The window around `x` on an axis whose points lie at these rising positions. It moves inwards at the ends.
+    ///
+    /// There are at least `nodes` positions.
+    #[inline(always)]
+    pub fn among(positions: &[f64], nodes: usize, x: f64) -> Self {
+        let below = positions.partition_point(|&position| position <= x);
+        let first = below.saturating_sub(nodes / 2).min(positions.len() - nodes);
+        Self { first: first as isize, nodes, weights: lagrange(&positions[first..first + nodes], x) }
     }
 
     /// The indices of the nodes.

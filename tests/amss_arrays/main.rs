@@ -15,6 +15,7 @@ mod exchange;
 #[path = "../common/fortran.rs"]
 mod fortran;
 mod host;
+mod initial_data;
 mod interruptions;
 mod model;
 mod models;

@@ -44,6 +44,19 @@ impl Point {
         Self { shape: geometry.shape, centring, windows }
     }
 
+    /// The point `at` in a table whose `axes` are uneven, by the rule of [`Window::among`]. A short axis gives all its nodes.
+    #[inline(always)]
+    pub fn among(shape: Shape, axes: [&[f64]; 3], at: [f64; 3], nodes: usize) -> Result<Self> {
+        let mut windows = [Window { first: 0, nodes, weights: [0.0; MAX_NODES] }; 3];
+        for axis in 0..3 {
+            windows[axis] = match nodes.min(axes[axis].len()) {
+                USUAL_NODES => Window::among(axes[axis], USUAL_NODES, at[axis]),
+                nodes => Window::among(axes[axis], nodes, at[axis]),
+            };
+        }
+        Self::with_windows(shape, Centring::Vertex, [false; 3], windows)
+    }
+
     /// A point with the given windows. They may reach below index 0 on the `mirrored` axes.
     #[inline]
     pub fn with_windows(

@@ -37,6 +37,7 @@ const ADAPTERS: [(&str, &str, &[&str]); 5] = [
         "AMSS-NCKU: whole transfers, points, spheres and shells, and the start of a run, for the adapter.",
         &[
             "amss/symbols/adapter/points",
+            "amss/symbols/adapter/initial_data",
             "amss/symbols/adapter/run",
             "amss/symbols/adapter/shell",
             "amss/symbols/adapter/transfer",

@@ -59,8 +59,8 @@ const CONVENTIONS: Conventions = Conventions {
     callbacks: &relink::CALLBACKS,
 };
 
-const ADAPTER_FILES: &[GlueFile] =
-    embed!("glue/": "adapter.cpp" "fills.h" "host_views.h" "partition.h" "points.h" "spheres.h" "transfer.h");
+const ADAPTER_FILES: &[GlueFile] = embed!("glue/":
+    "adapter.cpp" "fills.h" "host_views.h" "initial_data.h" "partition.h" "points.h" "spheres.h" "transfer.h");
 const OWN_FILES: &[GlueFile] = embed!("glue/":
     "modes.cpp" "on_allocation.h" "on_ranks.h" "on_start.h" "on_trials.h" "shim.cpp");
 const PUBLIC_FILES: &[GlueFile] = embed!("../../../../include/":

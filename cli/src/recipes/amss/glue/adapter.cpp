@@ -58,3 +58,7 @@
     defined(GRAFT_SHELL_MASS)
 #include "shell_points.h"
 #endif
+
+#ifdef GRAFT_INITIAL_DATA
+#include "initial_data.h"
+#endif

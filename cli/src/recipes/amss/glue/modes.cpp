@@ -23,3 +23,10 @@ int gridgraft_mode_shell;
 #ifdef With_AHF
 int gridgraft_mode_finder;
 #endif
+
+// The tree can read the initial data of TwoPunctureABE.
+#ifdef __has_include
+#if __has_include("Ansorg.h")
+int gridgraft_mode_punctures;
+#endif
+#endif
