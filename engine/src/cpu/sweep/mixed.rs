@@ -12,7 +12,7 @@ use gridgraft_simd::{F64, Simd};
 
 use super::line::Line;
 use super::row::Row;
-use super::taps::{Taps, load, odd, splat, step, store, weights};
+use super::taps::{Taps, odd, splat, step, store, weights};
 use super::tile::{FIELD, LENGTH};
 
 /// An inner derivative along a row, for a spacing of 1. It has a run of padding at both ends.
@@ -21,24 +21,38 @@ pub type Inner = [f64; FIELD];
 /// A field's inner derivatives along z, on the rows around the present one. The rows take the places in turn.
 pub type InnerRows = [Inner; TAPS - 2];
 
-/// For the mixed derivative that leaves out each axis, the points of a row that have the full order.
-pub struct FullOrder([Range<usize>; 3]);
+/// How a row shares its inner derivatives. That is the same for all fields.
+pub struct Sharing {
+    /// For the mixed derivative that leaves out each axis, the points that have the full order. They go on past the row's end if they reach it.
+    full_order: [Range<usize>; 3],
+    /// Whether any of those reads an inner derivative beyond the ends of the row.
+    reads_padding: bool,
+    /// The place among [`InnerRows`] of each row that a stencil reads, from the lowest on.
+    places: [usize; TAPS - 2],
+}
 
-impl FullOrder {
-    /// Those of `row`, where the full order has this radius.
-    pub fn of(row: &Row, radius: usize) -> Self {
-        Self(array::from_fn(|axis| {
-            let is_full = |&x: &usize| row.plans[x / RUN][Part::Mixed.at(axis, radius)].0[x % RUN] != 0.0;
-            let mut points = 0..row.points.len();
+impl Sharing {
+    /// That of `row`, where the full order has the radius `R`.
+    pub fn of<const R: usize>(row: &Row) -> Self {
+        let len = row.points.len();
+        let full_order: [_; 3] = array::from_fn(|axis| {
+            let is_full = |&x: &usize| row.plans[x / RUN][Part::Mixed.at(axis, R)].0[x % RUN] != 0.0;
+            let mut points = 0..len;
             let Some(first) = points.find(is_full) else { return 0..0 };
-            first..1 + points.rfind(is_full).unwrap_or(first)
-        }))
+            let end = 1 + points.rfind(is_full).unwrap_or(first);
+            first..if end == len { usize::MAX } else { end }
+        });
+        let reaches_out = |points: &Range<usize>| {
+            !points.is_empty() && (points.start < R || points.end > len.saturating_sub(R))
+        };
+        let reads_padding = full_order[1..].iter().any(reaches_out);
+        Self { full_order, reads_padding, places: array::from_fn(|n| (row.j + n) % (2 * R + 1)) }
     }
 
-    /// Whether any of them reads an inner derivative beyond the ends of a row of `len` points.
-    fn reads_padding(&self, radius: usize, len: usize) -> bool {
-        let along_x = self.0[1..].iter().filter(|points| !points.is_empty());
-        along_x.into_iter().any(|points| points.start < radius || points.end + radius > len)
+    /// Whether the whole vector at `x` has the full order, in the derivative that leaves out `axis`.
+    #[inline(always)]
+    fn is_at_full_order<S: Simd>(&self, axis: usize, x: usize) -> bool {
+        self.full_order[axis].start <= x && x + F64::<S>::LANES <= self.full_order[axis].end
     }
 }
 
@@ -48,26 +62,61 @@ impl<const R: usize> Line<'_, R> {
     pub fn across_axes<S: Simd>(
         self,
         simd: S,
-        full: &FullOrder,
+        sharing: &Sharing,
         jets: &mut Jets,
         along_y: &mut Inner,
         along_z: &mut InnerRows,
     ) {
-        let taps = Taps::new(simd, self.row, self.field);
-        self.look_ahead(taps, along_z);
-        if full.reads_padding(R, self.row.points.len()) {
-            self.fill_padding(taps, along_y, &mut along_z[self.place(0)]);
+        let (taps, centred) = (Taps::new(simd, self.row, self.field), splat(simd, &self.grid.centred));
+        let places = sharing.places.map(|place| place.min(2 * R));
+        if self.row.j == 0 {
+            self.begin_plane(taps, along_z);
         }
-        self.at_full_order(simd, jets, along_y, along_z);
-        self.near_edges::<S, 0, 1>(taps, &full.0[2], jets);
-        self.near_edges::<S, 0, 2>(taps, &full.0[1], jets);
-        self.near_edges::<S, 1, 2>(taps, &full.0[0], jets);
-    }
-
-    /// The place among [`InnerRows`] of the row at this distance.
-    #[inline(always)]
-    fn place(self, distance: isize) -> usize {
-        (self.row.j + R).wrapping_add_signed(distance) % (2 * R + 1)
+        if sharing.reads_padding {
+            self.fill_padding(taps, along_y, &mut along_z[places[R]]);
+        }
+        let seconds = [self.grid.second::<1, 2>(), self.grid.second::<0, 2>(), self.grid.second::<0, 1>()];
+        for vector in 0..self.vectors::<S>() {
+            let x = vector * F64::<S>::LANES;
+            let furthest = taps.derivative::<2>(x, step(1, R as isize), R, &centred);
+            furthest.store(&mut along_z[places[2 * R]][RUN + x..]);
+            let mut sums = [
+                odd(
+                    R,
+                    &centred,
+                    #[inline(always)]
+                    |m| match m == R as isize {
+                        true => furthest,
+                        false => inner_at(simd, &along_z[places[R.wrapping_add_signed(m)]], x, 0),
+                    },
+                ),
+                odd(
+                    R,
+                    &centred,
+                    #[inline(always)]
+                    |m| inner_at(simd, &along_z[places[R]], x, m),
+                ),
+                odd(
+                    R,
+                    &centred,
+                    #[inline(always)]
+                    |m| inner_at(simd, along_y, x, m),
+                ),
+            ];
+            if !sharing.is_at_full_order::<S>(0, x) {
+                sums[0] = self.near_edge::<S, 1, 2>(taps, x, sums[0]);
+            }
+            if !sharing.is_at_full_order::<S>(1, x) {
+                sums[1] = self.near_edge::<S, 0, 2>(taps, x, sums[1]);
+            }
+            if !sharing.is_at_full_order::<S>(2, x) {
+                sums[2] = self.near_edge::<S, 0, 1>(taps, x, sums[2]);
+            }
+            for n in 0..3 {
+                let (place, scale) = seconds[n];
+                store(F64::splat(simd, scale) * sums[n], &mut jets.0[x / RUN][place], x % RUN);
+            }
+        }
     }
 
     /// The number of vectors in the row.
@@ -76,16 +125,15 @@ impl<const R: usize> Line<'_, R> {
         self.row.points.len().min(LENGTH).div_ceil(F64::<S>::LANES)
     }
 
-    /// Works out the inner derivatives along z that the rows before have not: one row of them, or all for a plane's first.
+    /// Works out the inner derivatives along z that earlier rows would have left.
     #[inline(always)]
-    fn look_ahead<S: Simd>(self, taps: Taps<S>, along_z: &mut InnerRows) {
-        let (centred, radius) = (splat(taps.simd, &self.grid.centred), R as isize);
-        let nearest = if self.row.j == 0 { -radius } else { radius };
-        for distance in nearest..radius + 1 {
-            let inner = &mut along_z[self.place(distance)];
+    fn begin_plane<S: Simd>(self, taps: Taps<S>, along_z: &mut InnerRows) {
+        let centred = splat(taps.simd, &self.grid.centred);
+        for (place, inner) in along_z.iter_mut().enumerate().take(2 * R) {
+            let offset = step(1, place as isize - R as isize);
             for vector in 0..self.vectors::<S>() {
                 let x = vector * F64::<S>::LANES;
-                taps.derivative::<2>(x, step(1, distance), R, &centred).store(&mut inner[RUN + x..]);
+                taps.derivative::<2>(x, offset, R, &centred).store(&mut inner[RUN + x..]);
             }
         }
     }
@@ -105,78 +153,26 @@ impl<const R: usize> Line<'_, R> {
         }
     }
 
-    /// Stores what each point would have at the full order.
+    /// The derivative along `A` of that along `B`, for a spacing of 1. Points that have the full order keep `at_full_order`.
     #[inline(always)]
-    fn at_full_order<S: Simd>(self, simd: S, jets: &mut Jets, along_y: &Inner, along_z: &InnerRows) {
-        let centred = splat(simd, &self.grid.centred);
-        let mut rows = [&along_z[self.place(0)]; TAPS];
-        for m in 1..R + 1 {
-            rows[TAPS / 2 + m] = &along_z[self.place(m as isize)];
-            rows[TAPS / 2 - m] = &along_z[self.place(-(m as isize))];
-        }
-        let seconds = [self.grid.second::<0, 1>(), self.grid.second::<0, 2>(), self.grid.second::<1, 2>()];
-        for vector in 0..self.vectors::<S>() {
-            let x = vector * F64::<S>::LANES;
-            let sums = [
-                odd(
-                    R,
-                    &centred,
-                    #[inline(always)]
-                    |m| inner_at(simd, along_y, x, m),
-                ),
-                odd(
-                    R,
-                    &centred,
-                    #[inline(always)]
-                    |m| inner_at(simd, rows[TAPS / 2], x, m),
-                ),
-                odd(
-                    R,
-                    &centred,
-                    #[inline(always)]
-                    |m| inner_at(simd, rows[(TAPS / 2).wrapping_add_signed(m)], x, 0),
-                ),
-            ];
-            for n in 0..3 {
-                let (place, scale) = seconds[n];
-                store(F64::splat(simd, scale) * sums[n], &mut jets.0[x / RUN][place], x % RUN);
-            }
-        }
-    }
-
-    /// Corrects the derivative along `A` of that along `B`, at the points of the row that are not among `full`.
-    #[inline(always)]
-    fn near_edges<S: Simd, const A: usize, const B: usize>(
+    fn near_edge<S: Simd, const A: usize, const B: usize>(
         self,
         taps: Taps<S>,
-        full: &Range<usize>,
-        jets: &mut Jets,
-    ) {
-        let (simd, lanes, vectors) = (taps.simd, F64::<S>::LANES, self.vectors::<S>());
-        let (place, scale) = self.grid.second::<A, B>();
-        let below = full.start.div_ceil(lanes).min(vectors);
-        let above = if full.end == self.row.points.len() { vectors } else { below.max(full.end / lanes) };
-        let (radius, zero) = (R - 1, F64::splat(simd, 0.0));
-        for end in [0..below, above..vectors] {
-            for vector in end {
-                let x = vector * lanes;
-                let (plan, result) = (self.row.plans[x / RUN], &mut jets.0[x / RUN][place]);
-                let own = weights(simd, plan, Part::Mixed, 3 - A - B, R, x % RUN);
-                let lower = match radius {
-                    0 => zero,
-                    _ => odd(
-                        radius,
-                        &own,
-                        #[inline(always)]
-                        |m| taps.derivative::<B>(x, step(A, m), radius, &own),
-                    ),
-                };
-                let is_full = zero.less(own[R] * own[R]);
-                let chosen =
-                    F64::select(is_full, load(simd, result, x % RUN), F64::splat(simd, scale) * lower);
-                store(chosen, result, x % RUN);
-            }
-        }
+        x: usize,
+        at_full_order: F64<S>,
+    ) -> F64<S> {
+        let own = weights(taps.simd, self.row.plans[x / RUN], Part::Mixed, 3 - A - B, R, x % RUN);
+        let (radius, zero) = (R - 1, F64::splat(taps.simd, 0.0));
+        let at_lower_order = match radius {
+            0 => zero,
+            _ => odd(
+                radius,
+                &own,
+                #[inline(always)]
+                |m| taps.derivative::<B>(x, step(A, m), radius, &own),
+            ),
+        };
+        F64::select(zero.less(own[R].fabs()), at_full_order, at_lower_order)
     }
 }
 

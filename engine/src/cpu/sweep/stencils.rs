@@ -7,7 +7,7 @@ use gridgraft_simd::steps::{RUN, Run};
 use gridgraft_simd::{Isa, dispatch};
 
 use super::line::{Grid, Line};
-use super::mixed::FullOrder;
+use super::mixed::Sharing;
 use super::row::{Row, Workspace};
 use super::transport::Transport;
 use crate::grid::Geometry;
@@ -70,15 +70,15 @@ impl Stencils {
         if !self.transported.is_empty() && (shift.is_some() || !row.has_same_plans) {
             dispatch!(isa, |simd| transport.merge(simd, workspace));
         }
-        let mut full_order = None;
+        let mut sharing = None;
         for (field, &wanted) in self.wanted.iter().enumerate() {
             let line = Line::<R> { row, field, grid: &self.grid };
             along_axes(isa, line, wanted, workspace);
             if wanted.second {
-                let full_order = full_order.get_or_insert_with(|| FullOrder::of(row, R));
+                let sharing = sharing.get_or_insert_with(|| Sharing::of::<R>(row));
                 let Workspace { values, along_z, shared, .. } = workspace;
                 let (jets, along_z) = (&mut values.jets[field], &mut along_z[field]);
-                dispatch!(isa, |simd| line.across_axes(simd, full_order, jets, &mut shared.along_y, along_z));
+                dispatch!(isa, |simd| line.across_axes(simd, sharing, jets, &mut shared.along_y, along_z));
             }
         }
         if W > R + 1 && shift.is_some() && !self.transported.is_empty() {
