@@ -30,7 +30,8 @@ MyList<var> *cgh::list(int first, int count) {
 
 void cgh::reconcile() {
   Patch *coarse = patch(0), *fine = patch(1);
-  MyList<var> *fields = list(STATE, FIELDS + 1);
+  // Some of the real host's lists name a field twice.
+  MyList<var> with_repeat(&variables[STATE + TRK], list(STATE, FIELDS + 1)), *fields = &with_repeat;
   Parallel::fill(coarse, fine, fine->bbox, fields);
   for (int face = 0; face < 2 * dim; ++face) {
     const int a = face % dim;

@@ -87,7 +87,9 @@ int stage_of_patch(ss_patch &patch, int stage, double time, double dt) {
 }
 
 void gather(ShellPatch &shell, Gather which, int from, int to) {
-  shell.intertransfer(shell.sources[which], shell.targets[which], list(from, FIELDS), list(to, FIELDS), SYMMETRY);
+  // Some of the real host's lists name a field twice. The later of a target's sources counts.
+  MyList<var> sources(variables + from + CHI, list(from, FIELDS)), targets(variables + to + TRK, list(to, FIELDS));
+  shell.intertransfer(shell.sources[which], shell.targets[which], &sources, &targets, SYMMETRY);
 }
 
 // Returns false on a NaN.

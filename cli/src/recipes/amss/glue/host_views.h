@@ -31,6 +31,24 @@ void list_fields(const MyList<var> *list, Fields &fields) {
   for (; list; list = list->next) fields.push_back(field_of(list->data));
 }
 
+// The fields that `routine` transfers, in pairs. A list may name a target twice, as the scalar field's constraints do.
+// Only its last source is kept, since that would overwrite the others.
+void list_pairs(const char *routine, const MyList<var> *sources, const MyList<var> *targets, Fields &from, Fields &to) {
+  from.clear();
+  to.clear();
+  for (; sources && targets; sources = sources->next, targets = targets->next) {
+    const MyList<var> *repeat = targets->next;
+    while (repeat && repeat->data->sgfn != targets->data->sgfn) repeat = repeat->next;
+    if (repeat) continue;
+    from.push_back(field_of(sources->data));
+    to.push_back(field_of(targets->data));
+  }
+  if (sources || targets) {
+    std::cerr << "gridgraft: " << routine << ": the lists of source and target fields differ in length" << std::endl;
+    stop_unless(false);
+  }
+}
+
 gridgraft_amss_block block_of(const Block &block, int rank) {
   gridgraft_amss_block described = gridgraft_amss_block();
   described.shape = block.shape;

@@ -177,12 +177,6 @@ class Gather {
 void ShellPatch::intertransfer(graft::PointList **sources, graft::PointList **targets, MyList<var> *from_list,
                                MyList<var> *to_list, int /* symmetry */) {
   graft::Fields from, to;
-  graft::list_fields(from_list, from);
-  graft::list_fields(to_list, to);
-  if (from.size() != to.size()) {
-    std::cerr << "gridgraft: ShellPatch::intertransfer: " << from.size() << " source fields, but " << to.size()
-              << " target fields" << std::endl;
-    graft::stop_unless(false);
-  }
+  graft::list_pairs("ShellPatch::intertransfer", from_list, to_list, from, to);
   graft::Gather::of(sources, targets).run(from, to);
 }

@@ -36,13 +36,8 @@ void Parallel::transfer(MyList<Parallel::gridseg> **sources, MyList<Parallel::gr
   }
 
   // Most calls on one rank have no segments. They only start the queued work, and need no fields.
-  graft::list_fields(segments.empty() ? 0 : from_list, from);
-  graft::list_fields(segments.empty() ? 0 : to_list, to);
-  if (from.size() != to.size()) {
-    std::cerr << "gridgraft: Parallel::transfer: " << from.size() << " source fields, but " << to.size()
-              << " target fields" << std::endl;
-    graft::stop_unless(false);
-  }
+  if (segments.empty()) from_list = to_list = 0;
+  graft::list_pairs("Parallel::transfer", from_list, to_list, from, to);
   graft::stop_unless(gridgraft_amss_exchange(graft::first(segments), graft::first(peers),
                                              static_cast<int>(segments.size()), graft::first(from), graft::first(to),
                                              static_cast<int>(from.size()), symmetry, &network) == 0);
