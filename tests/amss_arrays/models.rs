@@ -136,3 +136,17 @@ fn each_models_stages_fuse_and_agree_with_plain_arrays() {
     });
     assert!(found.iter().all(|&counts| counts == [12]), "{found:?}");
 }
+
+/// The stress takes no derivative. So above the fourth order, a GPU's loop over the fields is empty.
+#[test]
+fn maxwells_outputs_agree_with_plain_arrays_at_the_sixth_order() {
+    alone(&[("GRIDGRAFT_GHOST_WIDTH", "4")], || {
+        let [owned, plain] = [true, false].map(|is_owned| {
+            let grid = Grid::new([-5, -4, 0], [11, 10, 9], 0.5, 1);
+            let mut level = Level::of(Model::Maxwell, grid, 0, || is_owned).roughened();
+            level.step();
+            level
+        });
+        assert_agree(&owned, &plain);
+    });
+}

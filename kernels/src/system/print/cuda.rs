@@ -89,7 +89,7 @@ impl Turns {
         match self {
             Self::Unrolled => "",
             Self::Looped => {
-                "#pragma unroll 1\n    for (int turn = 0; turn < VISITS; ++turn) switch (p.visit(turn), turn) { default:\n"
+                "#pragma unroll 1\n    for (int turn = 0; turn < VISITS; ++turn) switch (p.visit(turn), turn) { default:;\n"
             }
         }
     }
