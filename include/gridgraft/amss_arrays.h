@@ -164,6 +164,14 @@ int gridgraft_amss_wave_modes(const struct gridgraft_amss_patch *patch,
     const struct gridgraft_amss_sphere *sphere, const struct gridgraft_amss_field *fields, int spin,
     int max_l, double *re, double *im);
 
+// As `gridgraft_amss_wave_modes`, for a field that the caller has on a whole sphere, with no mirror. `values` holds
+// its real and its imaginary part at each node, ring by ring. The result is no share, but the whole.
+//
+// Requires:
+// `sphere` is a whole record, `values` has two doubles for each node, and `re` and `im` have room for each mode.
+int gridgraft_amss_project(const struct gridgraft_amss_sphere *sphere, const double *values, int spin,
+    int max_l, double *re, double *im);
+
 // Sets seven `integrals`: the ADM mass, the momentum and the angular momentum. What the mirrors cancel is 0.
 //
 // `fields` are 17: the three that `admmass_bssn_` wrote, chi, K, the metric and A. Returns 0, or 1 with nothing

@@ -3,6 +3,7 @@
 
 mod cpu;
 mod cuda;
+mod given;
 mod harmonics;
 mod in_box;
 mod in_shell;
@@ -15,6 +16,7 @@ use gridgraft_kernels::system::Signs;
 use gridgraft_runtime::Result;
 
 pub use self::cuda::program;
+pub use self::given::Given;
 use self::harmonics::Harmonics;
 pub use self::harmonics::MAX_DEGREE;
 pub use self::in_shell::InShell;

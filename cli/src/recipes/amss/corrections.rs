@@ -25,8 +25,9 @@ pub fn glue(work: &WorkFolder, host: &[Object], replaced: &[&str]) -> Result<Vec
         objects.push(work.compile("kphi.cpp", &[])?);
     }
     let twins = TWINS.iter().filter(|(routine, _)| replaced.contains(routine)).flat_map(|(_, twins)| *twins);
-    let switches = Vec::from_iter(twins.filter_map(|twin| switch(twin, host)));
+    let mut switches = Vec::from_iter(twins.filter_map(|twin| switch(twin, host)));
     if !switches.is_empty() {
+        switches.push(format!("GRAFT_MAXWELL_INTEGRAL={}", has_maxwell_integral(host)));
         objects.push(work.compile("wave_twins.cpp", &Vec::from_iter(switches.iter().map(String::as_str)))?);
     }
     Ok(objects)
@@ -38,4 +39,11 @@ fn switch(twin: &str, host: &[Object]) -> Option<String> {
     let may_try =
         host.iter().any(|object| object.defines.contains(twin) && !effects::can_print_or_stop(object));
     Some(format!("GRAFT_{twin}={may_try}"))
+}
+
+/// Whether the host has an overload of `surf_Wave` that takes a routine for one point. Each divides by χ².
+fn has_maxwell_integral(host: &[Object]) -> bool {
+    // This is how a pointer to a `void(double &, ...)` is mangled.
+    let takes_routine = |symbol: &str| symbol.contains("surf_Wave") && symbol.contains("PFvRd");
+    host.iter().flat_map(|object| &object.defines).any(|symbol| takes_routine(symbol))
 }

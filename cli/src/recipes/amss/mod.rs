@@ -6,6 +6,7 @@ mod corrections;
 mod finder;
 mod forks;
 mod front_end;
+mod maxwell;
 pub(crate) mod punctures;
 mod recipe;
 pub(crate) mod relink;

@@ -1,8 +1,8 @@
 //! AMSS-NCKU's files, macros and glue, and the recipe that they make with the other modules.
 
 use super::{
-    checkpoints, compare, corrections, finder, front_end, relink, results, routines, shell, simulation,
-    solver, twin_run,
+    checkpoints, compare, corrections, finder, front_end, maxwell, relink, results, routines, shell,
+    simulation, solver, twin_run,
 };
 use crate::embed;
 use crate::graft::recipe::{Build, Conventions, Glue, GlueFile, Library, Mpi, Output, Recipe};
@@ -88,6 +88,7 @@ const GLUE: Glue = Glue {
         corrections::FILES,
         finder::FILES,
         finder::PUBLIC_FILES,
+        maxwell::FILES,
         shell::FILES,
     ],
     compiled_like: "surface_integral",

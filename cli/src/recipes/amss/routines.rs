@@ -2,6 +2,7 @@
 
 use super::finder;
 use super::forks;
+use super::maxwell;
 use super::shell;
 use super::trials::{self, Arguments, mesh, physics};
 use crate::graft::recipe::Piece::{self, Function, Macro};
@@ -140,7 +141,7 @@ const fn of_sphere(name: &str) -> Root<'_> {
 }
 
 /// The constructor, which stays. Ours take its points to lie where the stock one puts them.
-const SPHERE_SET_UP: Root<'_> = of_sphere("surface_integral()");
+pub const SPHERE_SET_UP: Root<'_> = of_sphere("surface_integral()");
 
 pub const ADAPTED: &[Adapted] = &[
     Adapted {
@@ -278,6 +279,8 @@ pub const ADAPTED: &[Adapted] = &[
     finder::JACOBIAN,
     finder::SOLVE,
     finder::INTEGRAL,
+    maxwell::WAVE,
+    maxwell::SHELL_WAVE,
     shell::GATHER,
     shell::POINTS,
     shell::ONE_POINT,

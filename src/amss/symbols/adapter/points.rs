@@ -6,14 +6,14 @@
 use std::ffi::c_int;
 
 use gridgraft_kernels::bssn::analysis::FLUX_FIELDS;
-use gridgraft_runtime::{Result, ensure, profile};
+use gridgraft_runtime::{Result, ensure, memory, profile};
 
 use super::blocks::{Fields, gridgraft_amss_block, gridgraft_amss_field};
 use crate::abi::numbers::{at_least, within};
 use crate::abi::pointers::{array, array_mut, check_host, value};
 use crate::amss::patch::{Block, Layout, Patch};
 use crate::amss::scheme::scheme;
-use crate::amss::sphere::{MAX_DEGREE, OnSphere, Sphere};
+use crate::amss::sphere::{Given, MAX_DEGREE, OnSphere, Sphere};
 use crate::amss::symbols::arguments;
 use crate::entry::entry;
 
@@ -102,6 +102,28 @@ pub unsafe extern "C" fn gridgraft_amss_wave_modes(
     // SAFETY: the caller's contract.
     entry("gridgraft_amss_wave_modes", || unsafe {
         write_modes(&read_sphere(sphere)?, &read_patch(patch, fields, 2)?, spin, max_l, [re, im])
+    })
+}
+
+/// As `gridgraft_amss_wave_modes`, for a field that the caller has on a whole sphere, with no mirror. `values` holds
+/// its real and its imaginary part at each node, ring by ring. The result is no share, but the whole.
+///
+/// # Safety
+/// `sphere` is a whole record, `values` has two doubles for each node, and `re` and `im` have room for each mode.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridgraft_amss_project(
+    sphere: *const gridgraft_amss_sphere,
+    values: *const f64,
+    spin: c_int,
+    max_l: c_int,
+    re: *mut f64,
+    im: *mut f64,
+) -> c_int {
+    // SAFETY: the caller's contract. The values are copied, so no array is borrowed when the modes are written.
+    entry("gridgraft_amss_project", || unsafe {
+        let sphere = read_sphere(sphere)?;
+        let values = memory::collect(array("values", values, 2 * sphere.nodes())?.iter().copied())?;
+        write_modes(&sphere, &Given(values.as_chunks().0), spin, max_l, [re, im])
     })
 }
 

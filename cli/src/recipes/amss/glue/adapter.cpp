@@ -42,8 +42,13 @@
 #include "points.h"
 #endif
 
-#if defined(GRAFT_WAVE) || defined(GRAFT_MASS) || defined(GRAFT_SHELL_WAVE) || defined(GRAFT_SHELL_MASS)
+#if defined(GRAFT_WAVE) || defined(GRAFT_MASS) || defined(GRAFT_SHELL_WAVE) || defined(GRAFT_SHELL_MASS) || \
+    defined(GRAFT_MAXWELL_WAVE) || defined(GRAFT_SHELL_MAXWELL_WAVE)
 #include "spheres.h"
+#endif
+
+#if defined(GRAFT_MAXWELL_WAVE) || defined(GRAFT_SHELL_MAXWELL_WAVE)
+#include "maxwell_modes.h"
 #endif
 
 #ifdef With_AHF

@@ -20,6 +20,10 @@ int gridgraft_mode_maxwell;
 int gridgraft_mode_shell;
 #endif
 
+#if ABEtype == 3 && defined(WithShell)
+int gridgraft_mode_maxwell_on_shell;
+#endif
+
 #ifdef With_AHF
 int gridgraft_mode_finder;
 #endif

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stddef.h>
 
+#include <algorithm>
 #include <list>
 #include <vector>
 
@@ -21,28 +22,41 @@ enum Grid {
   ON_SHELL = 34   // those, x, y and z as fields, and 9 first and 18 second derivatives of the axes by them
 };
 
-// One call. It owns the arrays that it puts in the place of the caller's.
+// One call. It owns the arrays that it puts in the place of the caller's. For one point it takes nothing from the heap.
 class WaveCall {
  public:
-  WaveCall(Grid grid, void *const *arguments, size_t count) : grid_(grid), arguments_(arguments, arguments + count) {}
+  WaveCall(Grid grid, void *const *arguments, size_t count) : grid_(grid) {
+    std::copy(arguments, arguments + count, arguments_);
+  }
 
-  void *const *arguments() const { return &arguments_[0]; }
+  void *const *arguments() const { return arguments_; }
+
+  size_t points() const {
+    const int *extents = static_cast<const int *>(arguments_[0]);
+    return grid_ == ONE_POINT ? 1 : size_t(extents[0]) * extents[1] * extents[2];
+  }
 
   // An input field, by its number among the fields.
   const double *input(int field) const { return static_cast<const double *>(arguments_[grid_ + field]); }
 
   // Gives the routine a copy of an input field, and returns that copy to be changed.
-  Values &replace(int field) {
-    const int *extents = static_cast<const int *>(arguments_[0]);
-    const size_t points = grid_ == ONE_POINT ? 1 : size_t(extents[0]) * extents[1] * extents[2];
-    copies_.push_back(Values(input(field), input(field) + points));
-    arguments_[grid_ + field] = &copies_.back()[0];
-    return copies_.back();
+  double *replace(int field) {
+    double *copy = &lone_copies_[field];
+    if (grid_ != ONE_POINT) {
+      copies_.push_back(Values(points()));
+      copy = &copies_.back()[0];
+    }
+    std::copy(input(field), input(field) + points(), copy);
+    arguments_[grid_ + field] = copy;
+    return copy;
   }
 
  private:
+  enum { MOST_ARGUMENTS = 77 };
+
   Grid grid_;
-  std::vector<void *> arguments_;
+  void *arguments_[MOST_ARGUMENTS];
+  double lone_copies_[MOST_ARGUMENTS];
   std::list<Values> copies_;
 };
 

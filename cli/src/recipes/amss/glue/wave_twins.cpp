@@ -4,6 +4,9 @@
 // A twin is tried at its first call. It is corrected only if it then gives the right result, which shows that it
 // has the stock fault and no other edit. `gridgraft link` defines GRAFT_<twin> for each one that the host calls,
 // as whether it may be tried.
+//
+// The host's integrals divide a twin for one point by chi squared, which undoes the fault in E and puts one in H. In a
+// host with those integrals, GRAFT_MAXWELL_INTEGRAL is true, and a corrected twin gives that factor to its whole result.
 
 #include <mpi.h>
 #include <stdio.h>
@@ -22,23 +25,24 @@ enum { CHI = 0, ELECTRIC = 7, MAGNETIC = 10, PHI = 2 };
 inline void correct_phi2(WaveCall &call) {
   const double *chi = call.input(CHI);
   for (int axis = 0; axis < 3; ++axis) {
-    Values &electric = call.replace(ELECTRIC + axis);
-    for (size_t at = 0; at < electric.size(); ++at) electric[at] /= (chi[at] + 1) * (chi[at] + 1);
+    double *electric = call.replace(ELECTRIC + axis);
+    for (size_t at = 0; at < call.points(); ++at) electric[at] /= (chi[at] + 1) * (chi[at] + 1);
   }
 }
 
-inline void negate(Values &values) {
-  for (size_t at = 0; at < values.size(); ++at) values[at] = -values[at];
+inline void negate(WaveCall &call, int field) {
+  double *values = call.replace(field);
+  for (size_t at = 0; at < call.points(); ++at) values[at] = -values[at];
 }
 
 // The stock Phi1 has the fault of Phi2, and the wrong sign on H.
 inline void correct_phi1(WaveCall &call) {
   correct_phi2(call);
-  for (int axis = 0; axis < 3; ++axis) negate(call.replace(MAGNETIC + axis));
+  for (int axis = 0; axis < 3; ++axis) negate(call, MAGNETIC + axis);
 }
 
 // The stock Psi4 is divided by an exponential of phi that it should be multiplied by.
-inline void correct_psi4(WaveCall &call) { negate(call.replace(PHI)); }
+inline void correct_psi4(WaveCall &call) { negate(call, PHI); }
 
 struct Twin {
   const char *name;
@@ -55,6 +59,14 @@ inline void call_corrected(const Twin &twin, void *const *arguments, size_t coun
   WaveCall call(twin.grid, arguments, count);
   twin.correct(call);
   twin.routine(call.arguments());
+}
+
+// What the host gets from a twin with the stock fault.
+inline void call_for_host(const Twin &twin, void *const *arguments, size_t count) {
+  call_corrected(twin, arguments, count);
+  if (twin.grid != ONE_POINT || !GRAFT_MAXWELL_INTEGRAL) return;
+  const double chi = *static_cast<const double *>(arguments[ONE_POINT + CHI]) + 1;
+  for (size_t part = count - 2; part < count; ++part) *static_cast<double *>(arguments[part]) *= chi * chi;
 }
 
 inline Values result_of(const Twin &twin, WaveTrial trial, bool is_corrected) {
@@ -145,7 +157,7 @@ inline bool has_stock_fault(const Twin &twin, bool may_try) {
     static const Twin twin = {#name, call___real_##name, grid, field_count, correct, expect, reference};      \
     static const bool is_faulty = has_stock_fault(twin, GRAFT_##name);                                        \
     void *const arguments[] = {ALL(ARGUMENT)};                                                                \
-    is_faulty ? call_corrected(twin, arguments, sizeof arguments / sizeof(void *)) : twin.routine(arguments); \
+    is_faulty ? call_for_host(twin, arguments, sizeof arguments / sizeof(void *)) : twin.routine(arguments);  \
   }
 
 #if defined(GRAFT_getnpem1_point_) || defined(GRAFT_getnpem1_ss_)
