@@ -7,10 +7,11 @@ use std::{fs, iter};
 
 use gridgraft_runtime::Result;
 
-use super::tokens::Line;
+use super::tokens::{self, Line};
 use super::{digest, listing, preprocessed};
 use crate::graft::WORK;
 use crate::graft::command_line::{CommandLine, Language};
+use crate::objects::Object;
 use crate::system::About;
 
 /// Parts the tokens of a stored line. It is ASCII's unit separator.
@@ -44,6 +45,12 @@ impl Snapshot {
 
     pub(super) fn lines(&self) -> impl Iterator<Item = Line> {
         self.text.split_terminator('\n').map(|line| line.split(SEPARATOR).map(Into::into).collect())
+    }
+
+    /// Whether it has the lines of `text` in a row, whatever their layout and comments.
+    pub fn has_lines(&self, text: &str) -> bool {
+        let wanted = tokens::lines(text, self.language);
+        Vec::from_iter(self.lines()).windows(wanted.len()).any(|lines| lines == wanted)
     }
 
     pub fn file(&self) -> &Path {
@@ -101,6 +108,11 @@ impl Snapshot {
             Some(snapshot) => (!snapshot.is_current()).then(|| snapshot.file().into()),
             None => Some("an object".into()),
         })
+    }
+
+    /// The one that was stored for an object in the present folder.
+    pub fn of_object(object: &Object) -> Option<Self> {
+        Self::load_all().remove(&object.digest)
     }
 
     /// All that were stored in the present folder, by their objects' digests.

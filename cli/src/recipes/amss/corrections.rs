@@ -8,8 +8,9 @@ use super::routines::MAXWELL;
 use crate::embed;
 use crate::graft::effects;
 use crate::graft::recipe::{GlueFile, Object, WorkFolder};
+use crate::graft::source::Snapshot;
 
-pub const FILES: &[GlueFile] = embed!("glue/": "kphi.cpp" "wave_call.h" "wave_twins.cpp");
+pub const FILES: &[GlueFile] = embed!("glue/": "kphi.cpp" "plane_dump.cpp" "wave_call.h" "wave_twins.cpp");
 
 /// Each routine that we correct, with the host's twins of it for one point, for a shell, or for `Psi4type 1`.
 const TWINS: [(&str, &[&str]); 3] = [
@@ -18,11 +19,18 @@ const TWINS: [(&str, &[&str]); 3] = [
     ("getnp4scalar_", &["getnp4scalar_ss_", "getnp4oldscalar_", "getnp4oldscalar_ss_"]),
 ];
 
-/// Compiles the corrections that go with the routines that are replaced, and returns the objects.
+/// The end of the stock `d2dump_` for vertex centring, which has no loop over `i` and `j`.
+const PLANE_WITHOUT_LOOPS: &str = "endif\n data_out(i,j) = data_in(i,j,k)\n end subroutine d2dump";
+
+/// Compiles the corrections that this host needs with the routines that are replaced, and returns the objects.
 pub fn glue(work: &WorkFolder, host: &[Object], replaced: &[&str]) -> Result<Vec<PathBuf>> {
     let mut objects = Vec::new();
     if replaced.contains(&MAXWELL) {
         objects.push(work.compile("kphi.cpp", &[])?);
+    }
+    let dumper = host.iter().find(|object| object.defines.contains("d2dump_"));
+    if dumper.and_then(Snapshot::of_object).is_some_and(|source| source.has_lines(PLANE_WITHOUT_LOOPS)) {
+        objects.push(work.compile("plane_dump.cpp", &[])?);
     }
     let twins = TWINS.iter().filter(|(routine, _)| replaced.contains(routine)).flat_map(|(_, twins)| *twins);
     let mut switches = Vec::from_iter(twins.filter_map(|twin| switch(twin, host)));
