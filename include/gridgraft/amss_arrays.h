@@ -191,9 +191,6 @@ int gridgraft_amss_resume_wish(int *wish);
 // `path` is null, or a C string.
 void gridgraft_amss_check_detectors(const char *path);
 
-// As `gridgraft_amss_prepare`, for BSSN on a Shell-Patch grid.
-void gridgraft_amss_shell_prepare(void);
-
 // Does the work of `compute_rhs_bssn_` on a block of the shell, with the same result for a NaN. Advection is centred,
 // and the trace of A's rate is taken out. Only messages use `time`.
 //
@@ -205,6 +202,23 @@ void gridgraft_amss_shell_prepare(void);
 int gridgraft_amss_shell_rates(const struct gridgraft_amss_shell_block *block, double time,
     double dissipation, const double *const *state, const double *const *matter, double *const *rates,
     double *const *curvature, double *const *constraints);
+
+// As `gridgraft_amss_shell_rates`, for `compute_rhs_bssn_escalar_`. `state` and `rates` list 26 arrays, and `matter` is
+// written. The dissipation is along the block's own axes.
+//
+// Requires:
+// The lists have those lengths, and each array has the block's shape.
+int gridgraft_amss_shell_scalar_rates(const struct gridgraft_amss_shell_block *block, double time,
+    double dissipation, const double *const *state, double *const *matter, double *const *rates,
+    double *const *curvature, double *const *constraints);
+
+// Does the work of `compute_rhs_empart_` on a block of the shell, with centred advection. `inputs` lists that symbol's
+// 24 input fields, and `outputs` its 18 others.
+//
+// Requires:
+// The lists have those lengths, and each array has the block's shape.
+int gridgraft_amss_shell_maxwell_rates(const struct gridgraft_amss_shell_block *block, double dissipation,
+    const double *const *inputs, double *const *outputs);
 
 // Sets `rate` on the faces of a block that lie at the shell's `inner` and `outer` radius: to 0 on the first, and
 // on the second to that of `field` as an outgoing wave. An error is handled as in a Fortran symbol.

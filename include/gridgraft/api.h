@@ -25,6 +25,9 @@ extern "C" {
 // `equations` is the host's `ABEtype`: 0 for BSSN, 1 for the scalar field, 2 for Z4c and 3 for Maxwell. Any other does nothing.
 void gridgraft_amss_prepare(int equations);
 
+// As `gridgraft_amss_prepare`, on a Shell-Patch grid. Z4c's shell stays the host's.
+void gridgraft_amss_shell_prepare(int equations);
+
 // Returns a "device buffer" of `doubles` doubles with any content, or null if there is no room.
 //
 // It is device memory on the CUDA back end, and host memory on the CPU.

@@ -16,6 +16,7 @@ module gridgraft
 
    public :: gridgraft_string
    public :: gridgraft_amss_prepare
+   public :: gridgraft_amss_shell_prepare
    public :: admmass_bssn
    public :: compute_constraint_fr
    public :: l2normhelper
@@ -211,6 +212,12 @@ module gridgraft
       !>
       !> `equations` is the host's `ABEtype`: 0 for BSSN, 1 for the scalar field, 2 for Z4c and 3 for Maxwell. Any other does nothing.
       subroutine gridgraft_amss_prepare(equations) bind(c, name="gridgraft_amss_prepare")
+         import
+         integer(c_int), value :: equations
+      end subroutine
+
+      !> As `gridgraft_amss_prepare`, on a Shell-Patch grid. Z4c's shell stays the host's.
+      subroutine gridgraft_amss_shell_prepare(equations) bind(c, name="gridgraft_amss_shell_prepare")
          import
          integer(c_int), value :: equations
       end subroutine

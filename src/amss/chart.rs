@@ -15,6 +15,9 @@ pub enum Chart {
 }
 
 impl Chart {
+    /// Stands for all of the shell's patches, which have the same kernels.
+    pub const ANY_PATCH: Self = Self::Patch(0);
+
     /// Reads the host's `sst`: −1 for a box, and then two numbers each for ±z, ±x and ±y.
     #[inline(always)]
     pub fn numbered(sst: i32) -> Result<Self> {

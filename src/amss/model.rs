@@ -10,7 +10,7 @@ use super::chart::Chart;
 use super::physics::equations_in;
 use super::scheme::scheme;
 
-/// One of the host's right-hand sides.
+/// One of the host's right-hand sides. On a patch of the shell, the map of the coordinates ends its sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(not(feature = "amss-fortran"), allow(dead_code))]
 pub enum Model {
@@ -22,8 +22,6 @@ pub enum Model {
     Scalar,
     /// The Maxwell fields alone. BSSN follows, with their matter.
     Maxwell,
-    /// BSSN with the host's matter, on a patch of the shell. The map of its coordinates follows the matter.
-    Shell(Chart),
 }
 
 impl Model {
@@ -31,7 +29,7 @@ impl Model {
     pub fn outputs(self) -> &'static [Option<Diagnostic>] {
         use Diagnostic::*;
         match self {
-            Self::Bssn | Self::Z4c | Self::Shell(_) => &[None, Some(Curvature), Some(Constraints)],
+            Self::Bssn | Self::Z4c => &[None, Some(Curvature), Some(Constraints)],
             Self::Scalar => &[None, Some(Stress), Some(Curvature), Some(Constraints)],
             Self::Maxwell => &[Some(MatterRates), Some(Stress)],
         }
@@ -40,7 +38,7 @@ impl Model {
     /// Whether a NaN in this field is refused.
     pub fn watches(self, field: usize) -> bool {
         match self {
-            Self::Bssn | Self::Scalar | Self::Shell(_) => !(DRIVER..GEOMETRY).contains(&field),
+            Self::Bssn | Self::Scalar => !(DRIVER..GEOMETRY).contains(&field),
             Self::Z4c => true,
             Self::Maxwell => field >= GEOMETRY,
         }
@@ -48,7 +46,7 @@ impl Model {
 
     /// Whether its sources start with the host's matter, which a vacuum can do without.
     pub fn takes_matter(self) -> bool {
-        matches!(self, Self::Bssn | Self::Z4c | Self::Shell(_))
+        matches!(self, Self::Bssn | Self::Z4c)
     }
 
     /// Says whether a call is in a vacuum, and gives those of its sources that its system then takes.
@@ -61,7 +59,7 @@ impl Model {
         if are_zero(matter) { (true, rest) } else { (false, sources) }
     }
 
-    /// How it is written, and what it is coupled to.
+    /// How it is written on a box, and what it is coupled to.
     fn form_and_matter(self, is_vacuum: bool) -> (Form, Matter) {
         let given = if is_vacuum { Matter::Vacuum } else { Matter::Given };
         match self {
@@ -69,27 +67,29 @@ impl Model {
             Self::Z4c => (Form::Z4c, given),
             Self::Scalar => (Form::TraceFree, Matter::Scalar),
             Self::Maxwell => (Form::Bssn, Matter::Maxwell),
-            Self::Shell(_) => (Form::TraceFree, given),
         }
     }
 
     /// Its equations. This may call the host, so hold no lock.
-    pub fn equations(self, is_vacuum: bool, dissipation: f64) -> Result<Equations> {
-        if let Self::Shell(chart) = self {
-            let on_box = Self::Bssn.equations(is_vacuum, dissipation)?;
-            let signs = on_box.signs.iter().map(|&signs| chart.signs(signs)).collect();
-            return Ok(Equations { system: self.system(is_vacuum, scheme()?), signs, ..on_box });
-        }
+    pub fn equations(self, chart: Chart, is_vacuum: bool, dissipation: f64) -> Result<Equations> {
         let (form, matter) = self.form_and_matter(is_vacuum);
-        equations_in(form, matter, dissipation)
+        let on_box = equations_in(form, matter, dissipation)?;
+        if chart == Chart::Box {
+            return Ok(on_box);
+        }
+        let signs = on_box.signs.iter().map(|&signs| chart.signs(signs)).collect();
+        Ok(Equations { system: self.system(chart, is_vacuum, scheme()?), signs, ..on_box })
     }
 
     /// Its system in a scheme. With `is_vacuum`, that leaves out the host's matter.
-    pub fn system(self, is_vacuum: bool, scheme: Scheme) -> &'static System {
+    pub fn system(self, chart: Chart, is_vacuum: bool, scheme: Scheme) -> &'static System {
         let (form, matter) = self.form_and_matter(is_vacuum);
-        match self {
-            Self::Shell(_) => bssn::system_in(form, matter, scheme.gauge).curvilinear(),
-            _ => bssn::system_in(form, matter, form.gauge(scheme.gauge)),
+        let gauge = form.gauge(scheme.gauge);
+        match (chart, form) {
+            (Chart::Box, _) => bssn::system_in(form, matter, gauge),
+            // On the shell, the host takes the trace out of the rate of A.
+            (Chart::Patch(_), Form::Bssn) => bssn::system_in(Form::TraceFree, matter, gauge).curvilinear(),
+            (Chart::Patch(_), _) => bssn::system_in(form, matter, gauge).curvilinear(),
         }
     }
 }

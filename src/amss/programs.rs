@@ -4,7 +4,6 @@ use gridgraft_engine::cuda::{self, Program};
 use gridgraft_kernels::bssn::{self, Diagnostic, Matter, Scheme};
 use gridgraft_kernels::system::{Output, System};
 
-#[cfg(feature = "amss-fortran")]
 use super::chart::Chart;
 use super::model::Model;
 
@@ -29,23 +28,25 @@ pub fn all(scheme: Scheme, architecture: u32) -> Vec<Program> {
     #[cfg(feature = "amss-fortran")]
     for model in [Model::Z4c, Model::Scalar, Model::Maxwell] {
         list.add_right_hand_side(model);
-        list.add_graft(model);
+        list.add_graft(model, Chart::Box);
     }
     #[cfg(feature = "amss-fortran")]
     {
         let system = gridgraft_kernels::differences::system();
         list.add_output(system, &system.outputs[0]);
-        list.add_graft(Model::Shell(Chart::Patch(0)));
+        for model in [Model::Bssn, Model::Scalar, Model::Maxwell] {
+            list.add_graft(model, Chart::ANY_PATCH);
+        }
     }
     list.programs
 }
 
-/// Starts to compile what a grafted run of `model` needs, with no matter of the host's.
+/// Starts to compile what a grafted run of `model` needs, with no matter of the host's. A run with a shell has boxes too.
 #[cfg(feature = "amss-fortran")]
-pub(super) fn prepare_graft(model: Model) {
+pub(super) fn prepare_graft(model: Model, chart: Chart) {
     crate::start::begin(super::rhs::backend, move |architecture| {
         let mut list = List { scheme: super::scheme::scheme()?, architecture, programs: Vec::new() };
-        list.add_graft(model);
+        list.add_graft(model, chart);
         Ok(list.programs)
     });
 }
@@ -78,8 +79,8 @@ impl List {
 
     /// Adds each output of a right-hand side and its fused stage, with the host's matter and without.
     fn add_right_hand_side(&mut self, model: Model) {
-        let vacuum = model.takes_matter().then(|| model.system(true, self.scheme));
-        for system in vacuum.into_iter().chain([model.system(false, self.scheme)]) {
+        let vacuum = model.takes_matter().then(|| model.system(Chart::Box, true, self.scheme));
+        for system in vacuum.into_iter().chain([model.system(Chart::Box, false, self.scheme)]) {
             self.add_stage(system);
             self.add_output(system, &system.rates());
             model.outputs().iter().flatten().for_each(|&diagnostic| self.add_diagnostic(system, diagnostic));
@@ -87,22 +88,22 @@ impl List {
     }
 
     #[cfg(feature = "amss-fortran")]
-    fn add_graft(&mut self, model: Model) {
+    fn add_graft(&mut self, model: Model, chart: Chart) {
         use gridgraft_kernels::bssn::analysis::{JORDAN_PSI4, MASS, PHI, PSI4, RESIDUAL};
 
-        if let Model::Shell(_) = model {
-            self.add_graft(Model::Bssn);
+        if chart != Chart::Box {
+            self.add_graft(model, Chart::Box);
             self.add([cuda::gather_program()]);
         }
-        let system = model.system(true, self.scheme);
+        let system = model.system(chart, true, self.scheme);
         self.add_stage(system);
         self.add_diagnostic(system, Diagnostic::Constraints);
         self.add_diagnostic(system, Diagnostic::Curvature);
         let analyses: &[&'static System] = match model {
+            _ if chart != Chart::Box => &[PSI4.curvilinear(), MASS.curvilinear()],
             Model::Bssn | Model::Z4c => &[&PSI4, &MASS],
             Model::Scalar => &[&JORDAN_PSI4, &MASS, &RESIDUAL],
             Model::Maxwell => &[&PSI4, &MASS, &PHI],
-            Model::Shell(_) => &[PSI4.curvilinear(), MASS.curvilinear()],
         };
         for &analysis in analyses {
             analysis.outputs.iter().for_each(|output| self.add_output(analysis, output));

@@ -12,6 +12,7 @@ use gridgraft_runtime::{BackendChoice, Error, Result, launcher, settings, warn};
 use gridgraft_store::scan::{all_zero, refuse_nan};
 use gridgraft_store::watch::Moment;
 
+use super::chart::Chart;
 use super::gain::{self, Arrays};
 use super::model::Model;
 use super::placement::PLACEMENT;
@@ -21,6 +22,8 @@ use super::placement::PLACEMENT;
 pub struct RightHandSide {
     /// Which it is.
     pub model: Model,
+    /// What the block's axes measure.
+    pub chart: Chart,
     /// The block.
     pub geometry: Geometry,
     /// The strength of the dissipation.
@@ -35,7 +38,7 @@ impl RightHandSide {
         // Matter that is all zero takes less time to scan than to sweep over, or to send.
         let (is_vacuum, sources) = self.model.sources(sources, all_zero);
         let backend = backend_for(Arrays::Hosts)?;
-        let equations = self.model.equations(is_vacuum, self.dissipation)?;
+        let equations = self.model.equations(self.chart, is_vacuum, self.dissipation)?;
         let shape = self.geometry.shape;
         let sources = &sources[..equations.system.sources];
         let named = equations.system.fields.iter().map(|field| field.name).zip(state.iter().copied());

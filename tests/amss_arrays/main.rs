@@ -23,6 +23,7 @@ mod piecemeal;
 mod placement;
 #[path = "../common/schemes.rs"]
 mod schemes;
+mod shell_models;
 mod shell_patch;
 mod spheres;
 mod transfer;

@@ -3,6 +3,7 @@
 //! The host takes the Maxwell fields' rates and their matter, and then hands that matter to BSSN. Together those are
 //! the rates of one system, whose stage can be fused.
 
+use gridgraft_kernels::bssn::Matter;
 use gridgraft_kernels::bssn::fields::{CHI, CURVATURE, DRIVER, GEOMETRY, LAPSE};
 use gridgraft_store::op::Output;
 use gridgraft_store::{FieldId, Store, Version};
@@ -34,12 +35,13 @@ impl Maxwell {
     fn is_continued_by(&self, outputs: &[Output]) -> bool {
         let own = &self.rates;
         let next = &outputs[0];
+        let map = &own.sources[Matter::Maxwell.sources()..];
         let is_same_state =
             (0..GEOMETRY).all(|field| own.state[field] == next.state[field] || !is_read_by_maxwell(field));
         let mut results = outputs.iter().flat_map(|output| &output.results);
         next.geometry == own.geometry
             && next.equations.dissipation == own.equations.dissipation
-            && next.sources == self.matter
+            && next.sources == [&self.matter, map].concat()
             && is_same_state
             && results.all(|&result| self.fields().all(|field| field != result))
             && next.state.iter().all(|field| !own.results.contains(field))

@@ -60,7 +60,7 @@ pub fn queue_rates(
         return Ok(false);
     }
     // The equations' parameters come from the host, which must not be called once the store is locked.
-    let equations = call.model.equations(false, call.dissipation)?;
+    let equations = call.model.equations(call.chart, false, call.dissipation)?;
     let backend = rhs::backend()?;
     let mut store = gridgraft_store::lock();
     store.choose_backend(backend);
@@ -134,7 +134,8 @@ fn queue_outputs(store: &mut Store, call: &RightHandSide, equations: Equations, 
     let Fields { state, sources, outputs: results } = fields;
     let (is_vacuum, sources) =
         call.model.sources(&sources, |matter| matter.iter().all(|&one| store.is_zero(one)));
-    let equations = Arc::new(Equations { system: call.model.system(is_vacuum, scheme()?), ..equations });
+    let equations =
+        Arc::new(Equations { system: call.model.system(call.chart, is_vacuum, scheme()?), ..equations });
 
     let mut results = &results[..];
     let mut outputs = Vec::new();

@@ -9,6 +9,7 @@ use gridgraft_runtime::Result;
 use gridgraft_store::watch::Moment;
 
 use crate::abi::pointers::{array_mut, arrays, arrays_mut, check_host, finite, keep_apart, value};
+use crate::amss::chart::Chart;
 use crate::amss::model::Model;
 use crate::amss::rhs::RightHandSide;
 use crate::amss::symbols::arguments;
@@ -70,6 +71,7 @@ pub unsafe extern "C" fn compute_rhs_bssn_(
         let call = unsafe {
             RightHandSide {
                 model: Model::Bssn,
+                chart: Chart::Box,
                 geometry: arguments::geometry(ex, [x, y, z], symmetry)?,
                 dissipation: finite("eps", eps)?,
                 moment: moment(t, lev),

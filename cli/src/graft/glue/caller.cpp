@@ -23,11 +23,11 @@
 #include "routines.h"
 
 // Every argument is a pointer, and a routine ignores those past its own. So one type serves all.
-enum { MOST_ARGUMENTS = 130 };
+enum { MOST_ARGUMENTS = 140 };
 #define TEN(X, n) X(n##0), X(n##1), X(n##2), X(n##3), X(n##4), X(n##5), X(n##6), X(n##7), X(n##8), X(n##9)
 #define ALL(X) \
   TEN(X, ), TEN(X, 1), TEN(X, 2), TEN(X, 3), TEN(X, 4), TEN(X, 5), TEN(X, 6), TEN(X, 7), TEN(X, 8), TEN(X, 9), \
-      TEN(X, 10), TEN(X, 11), TEN(X, 12)
+      TEN(X, 10), TEN(X, 11), TEN(X, 12), TEN(X, 13)
 #define POINTER(n) void *
 #define ARGUMENT(n) arguments[n]
 #define DECLARE(name) extern "C" void name(ALL(POINTER));

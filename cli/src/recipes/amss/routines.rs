@@ -103,6 +103,11 @@ const FORTRAN: &[Fortran] = &[
     only_in("shell", fortran!("global_interpind1d_", mesh::shell_nodes::<1>, SHELL)),
     only_in("shell", fortran!("pointcopy_", mesh::point_copy, NOTHING)),
     only_in("shell", fortran!(shell::RHS, trials::shell::rates, shell::STAGES)),
+    only_in(
+        "scalar_on_shell",
+        fortran!(shell::SCALAR_RHS, trials::shell::scalar_rates, shell::SCALAR_STAGES),
+    ),
+    only_in("maxwell_on_shell", fortran!(shell::MAXWELL_RHS, trials::shell::maxwell_rates, shell::STAGES)),
     only_in("shell", fortran!("sommerfeld_routbam_ss_", trials::shell::boundary, shell::STAGES)),
     only_in("shell", fortran!("getnp4_ss_", trials::shell::psi4, shell::ANALYSIS)),
     only_in("shell", fortran!("admmass_bssn_ss_", trials::shell::mass_integrand, shell::ANALYSIS)),

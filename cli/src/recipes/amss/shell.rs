@@ -8,7 +8,14 @@ pub const MODE: &str = "shell";
 
 /// The right-hand side on the shell's patches.
 pub const RHS: &str = "compute_rhs_bssn_ss_";
+/// That of the scalar field.
+pub const SCALAR_RHS: &str = "compute_rhs_bssn_escalar_ss_";
+/// That of Maxwell's fields.
+pub const MAXWELL_RHS: &str = "compute_rhs_empart_ss_";
 
+/// What it costs to leave [`SCALAR_RHS`] in the host.
+pub const SCALAR_STAGES: &str =
+    "The run then stops in kodis_, unless this routine calls kodis_sh with the shell's own coordinates.";
 /// What it costs to leave a part of the shell's stages in the host.
 pub const STAGES: &str =
     "The shells then evolve in the host's pages, and on a GPU their fields cross the bus.";

@@ -2,6 +2,9 @@
 
 use std::ffi::c_int;
 
+use gridgraft_runtime::Result;
+
+use crate::amss::chart::Chart;
 use crate::amss::model::Model;
 use crate::amss::programs;
 use crate::entry::entry;
@@ -12,11 +15,20 @@ use crate::entry::entry;
 /// `equations` is the host's `ABEtype`: 0 for BSSN, 1 for the scalar field, 2 for Z4c and 3 for Maxwell. Any other does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn gridgraft_amss_prepare(equations: c_int) {
-    entry("gridgraft_amss_prepare", || {
-        if let Some(&model) = [Model::Bssn, Model::Scalar, Model::Z4c, Model::Maxwell].get(equations as usize)
-        {
-            programs::prepare_graft(model);
-        }
-        Ok(())
-    });
+    entry("gridgraft_amss_prepare", || prepare(equations, Chart::Box));
+}
+
+/// As `gridgraft_amss_prepare`, on a Shell-Patch grid. Z4c's shell stays the host's.
+#[unsafe(no_mangle)]
+pub extern "C" fn gridgraft_amss_shell_prepare(equations: c_int) {
+    entry("gridgraft_amss_shell_prepare", || prepare(equations, Chart::ANY_PATCH));
+}
+
+fn prepare(equations: c_int, chart: Chart) -> Result {
+    match [Model::Bssn, Model::Scalar, Model::Z4c, Model::Maxwell].get(equations as usize) {
+        Some(Model::Z4c) => programs::prepare_graft(Model::Z4c, Chart::Box),
+        Some(&model) => programs::prepare_graft(model, chart),
+        None => {}
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ use gridgraft_runtime::Result;
 use gridgraft_store::watch::Moment;
 
 use crate::abi::pointers::{finite, value};
+use crate::amss::chart::Chart;
 use crate::amss::model::Model;
 use crate::amss::rhs::RightHandSide;
 use crate::amss::symbols::arguments::geometry;
@@ -136,18 +137,44 @@ pub unsafe extern "C" fn compute_rhs_empart_(
 ) -> c_int {
     entry("compute_rhs_empart_", || {
         _ = lev;
+        let inputs = [
+            chi, gxx, gxy, gxz, gyy, gyz, gzz, lapse, betax, betay, betaz, trk, e_x, e_y, e_z, h_x, h_y, h_z,
+            kpsi, kphi, jx, jy, jz, charge,
+        ];
+        let outputs = [
+            e_x_rhs, e_y_rhs, e_z_rhs, h_x_rhs, h_y_rhs, h_z_rhs, kpsi_rhs, kphi_rhs, rho, sx, sy, sz, sxx,
+            sxy, sxz, syy, syz, szz,
+        ];
+        let MaxwellArrays { state, sources, outputs } = MaxwellArrays::new(inputs, outputs);
+        // SAFETY: each field is a block of the extents `ex`, and each axis has its coordinates.
+        unsafe { evaluate(read(Model::Maxwell, None, ex, [x, y, z], symmetry, eps)?, &state, &sources, &outputs) }
+    })
+}
+
+/// The arrays of Maxwell's right-hand side, in the order of its system.
+pub(crate) struct MaxwellArrays {
+    pub state: [*const f64; 32],
+    pub sources: [*const f64; 4],
+    pub outputs: [*mut f64; 18],
+}
+
+impl MaxwellArrays {
+    /// From the arrays in the order of [`compute_rhs_empart_`].
+    #[rustfmt::skip]
+    pub fn new(inputs: [*const f64; 24], mut outputs: [*mut f64; 18]) -> Self {
+        let [
+            chi, gxx, gxy, gxz, gyy, gyz, gzz, lapse, betax, betay, betaz, trk, e_x, e_y, e_z, h_x, h_y, h_z,
+            kpsi, kphi, sources @ ..,
+        ] = inputs;
         // χ stands in for the fields that are not read.
         let state = [
             chi, trk, gxx, gxy, gxz, gyy, gyz, gzz, chi, chi, chi, chi, chi, chi, chi, chi, chi, lapse, betax,
             betay, betaz, chi, chi, chi, kpsi, kphi, e_x, e_y, e_z, h_x, h_y, h_z,
         ];
-        let outputs = [
-            kpsi_rhs, kphi_rhs, e_x_rhs, e_y_rhs, e_z_rhs, h_x_rhs, h_y_rhs, h_z_rhs, rho, sx, sy, sz, sxx,
-            sxy, sxz, syy, syz, szz,
-        ];
-        // SAFETY: each field is a block of the extents `ex`, and each axis has its coordinates.
-        unsafe { evaluate(read(Model::Maxwell, None, ex, [x, y, z], symmetry, eps)?, &state, &[jx, jy, jz, charge], &outputs) }
-    })
+        // The rates of the two cleaners come before those of E and H.
+        outputs[..8].rotate_right(2);
+        Self { state, sources, outputs }
+    }
 }
 
 /// # Safety
@@ -164,6 +191,7 @@ unsafe fn read(
     unsafe {
         Ok(RightHandSide {
             model,
+            chart: Chart::Box,
             geometry: geometry(ex, axes, symmetry)?,
             dissipation: finite("eps", eps)?,
             moment,

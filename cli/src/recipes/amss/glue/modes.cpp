@@ -20,7 +20,9 @@ int gridgraft_mode_maxwell;
 int gridgraft_mode_shell;
 #endif
 
-#if ABEtype == 3 && defined(WithShell)
+#if ABEtype == 1 && defined(WithShell)
+int gridgraft_mode_scalar_on_shell;
+#elif ABEtype == 3 && defined(WithShell)
 int gridgraft_mode_maxwell_on_shell;
 #endif
 

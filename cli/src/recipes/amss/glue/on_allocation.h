@@ -12,8 +12,8 @@
 static inline void graft_on_allocation() {
 #if defined(GRAFT_KEPT_RATES)
   // The host's own right-hand side needs nothing.
-#elif defined(WithShell) && ABEtype == 0
-  gridgraft_amss_shell_prepare();
+#elif defined(WithShell)
+  gridgraft_amss_shell_prepare(ABEtype);
 #else
   gridgraft_amss_prepare(ABEtype);
 #endif

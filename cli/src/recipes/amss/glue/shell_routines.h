@@ -9,6 +9,8 @@
 #define GRAFT_10(X, p) GRAFT_3(X, p##c), GRAFT_7(X, p##d)
 #define GRAFT_14(X, p) GRAFT_7(X, p##a), GRAFT_7(X, p##b)
 #define GRAFT_24(X, p) GRAFT_10(X, p##e), GRAFT_14(X, p##f)
+#define GRAFT_18(X, p) GRAFT_6(X, p##a), GRAFT_6(X, p##b), GRAFT_6(X, p##c)
+#define GRAFT_26(X, p) X(p##x), X(p##y), GRAFT_24(X, p)
 #define GRAFT_30(X, p) GRAFT_6(X, p##g), GRAFT_24(X, p##h)
 
 #define GRAFT_READ(name) const double *name
@@ -37,6 +39,31 @@ GRAFT_ROUTINE int compute_rhs_bssn_ss_(const int *shape, const double *time, GRA
   double *const constraints[] = {GRAFT_7(GRAFT_NAME, constraint_)};
   return gridgraft_amss_shell_rates(&block, *time, *dissipation, state, matter, rates, curvature,
                                     *skips_constraints ? 0 : constraints);
+}
+
+GRAFT_ROUTINE int compute_rhs_bssn_escalar_ss_(const int *shape, const double *time, GRAFT_AXES_AND_MAP,
+                                               GRAFT_26(GRAFT_READ, state_), GRAFT_26(GRAFT_WRITTEN, rate_),
+                                               GRAFT_10(GRAFT_WRITTEN, matter_), GRAFT_24(GRAFT_WRITTEN, curvature_),
+                                               GRAFT_7(GRAFT_WRITTEN, constraint_), const int *symmetry,
+                                               const int * /* level */, const double *dissipation, const int *patch,
+                                               const int *skips_constraints) {
+  GRAFT_BLOCK;
+  const double *const state[] = {GRAFT_26(GRAFT_NAME, state_)};
+  double *const rates[] = {GRAFT_26(GRAFT_NAME, rate_)};
+  double *const matter[] = {GRAFT_10(GRAFT_NAME, matter_)};
+  double *const curvature[] = {GRAFT_24(GRAFT_NAME, curvature_)};
+  double *const constraints[] = {GRAFT_7(GRAFT_NAME, constraint_)};
+  return gridgraft_amss_shell_scalar_rates(&block, *time, *dissipation, state, matter, rates, curvature,
+                                           *skips_constraints ? 0 : constraints);
+}
+
+GRAFT_ROUTINE int compute_rhs_empart_ss_(const int *shape, GRAFT_AXES_AND_MAP, GRAFT_24(GRAFT_READ, input_),
+                                         GRAFT_18(GRAFT_WRITTEN, output_), const int *symmetry,
+                                         const int * /* level */, const double *dissipation, const int *patch) {
+  GRAFT_BLOCK;
+  const double *const inputs[] = {GRAFT_24(GRAFT_NAME, input_)};
+  double *const outputs[] = {GRAFT_18(GRAFT_NAME, output_)};
+  return gridgraft_amss_shell_maxwell_rates(&block, *dissipation, inputs, outputs);
 }
 
 // Of the patch's two corners, only the radii count. No mirror crosses the radius.

@@ -15,6 +15,29 @@ pub fn rates(a: &mut Arguments) {
     a.integer(symmetry).integer(level).dissipation_strength().integer(patch).integer(level % 2);
 }
 
+/// There is no dissipation, since the stock routine takes its spacings from the Cartesian positions.
+pub fn scalar_rates(a: &mut Arguments) {
+    let (level, symmetry, patch) = (a.level, a.symmetry(), patch(a));
+    a.extents().time();
+    axes_and_map(a);
+    a.geometry().fields(3).factor().fields(6 + 2).fields(26 + 10 + 18 + 6 + 7);
+    a.integer(symmetry).integer(level).each(&[0.0]).integer(patch).integer(level % 2);
+}
+
+/// The stock routine takes Kphi for even, so it is zero wherever there is a mirror.
+pub fn maxwell_rates(a: &mut Arguments) {
+    let (level, symmetry, patch) = (a.level, a.symmetry(), patch(a));
+    a.extents();
+    axes_and_map(a);
+    a.factor().fields(6).factor().fields(3 + 1 + 7);
+    if symmetry == 0 {
+        a.fields(1)
+    } else {
+        a.uniform(1, 0.0)
+    };
+    a.fields(4 + 8 + 10).integer(symmetry).integer(level).dissipation_strength().integer(patch);
+}
+
 pub fn boundary(a: &mut Arguments) {
     let speed = [1.0, 2.0_f64.sqrt(), -0.7][a.level % 3];
     a.extents();

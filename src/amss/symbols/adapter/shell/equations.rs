@@ -1,4 +1,4 @@
-//! BSSN on one block of a shell. The glue defines the host's `_ss` routines as calls of these.
+//! The equations on one block of a shell. The glue defines the host's `_ss` routines as calls of these.
 
 // These are C's types.
 #![allow(non_camel_case_types)]
@@ -7,9 +7,9 @@ use std::ffi::c_int;
 
 use gridgraft_engine::backend::Equations;
 use gridgraft_engine::grid::{Faces, Geometry};
+use gridgraft_kernels::bssn::Parameter;
 use gridgraft_kernels::bssn::analysis::{MASS, PSI4, tetrad_parameters};
 use gridgraft_kernels::bssn::fields::GEOMETRY;
-use gridgraft_kernels::bssn::{Matter, Parameter};
 use gridgraft_kernels::curvilinear::MAP_ARRAYS;
 use gridgraft_kernels::system::System;
 use gridgraft_runtime::{Result, ensure};
@@ -20,10 +20,10 @@ use gridgraft_store::watch::Moment;
 use crate::abi::pointers::{array, host_array, value};
 use crate::amss::chart::Chart;
 use crate::amss::model::Model;
-use crate::amss::programs;
 use crate::amss::queue::submit;
 use crate::amss::rhs::RightHandSide;
 use crate::amss::scheme::{TETRAD, scheme};
+use crate::amss::symbols::fortran::models::MaxwellArrays;
 use crate::amss::symbols::fortran::output;
 use crate::amss::symbols::{arguments, rhs};
 use crate::entry::{entry, entry_or_exit};
@@ -31,6 +31,10 @@ use crate::entry::{entry, entry_or_exit};
 /// The 18 Christoffel symbols and the Ricci tensor.
 const CURVATURE_ARRAYS: usize = 24;
 const CONSTRAINT_ARRAYS: usize = 7;
+/// The density, the momentum and the stress.
+const MATTER_ARRAYS: usize = 10;
+/// BSSN's, the scalar field and its momentum.
+const SCALAR_FIELDS: usize = GEOMETRY + 2;
 
 /// A block of one of the shell's patches, with the map of its coordinates.
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +74,26 @@ impl Block<'_> {
         Ok(Self { chart, geometry, map: unsafe { array("map", block.map, MAP_ARRAYS) }? })
     }
 
+    /// Computes a right-hand side, from the state and from those of its sources that come before the map.
+    ///
+    /// # Safety
+    /// Each pointer is null or a field of the block.
+    unsafe fn evaluate(
+        &self,
+        model: Model,
+        time: Option<f64>,
+        dissipation: f64,
+        [state, sources]: [&[*const f64]; 2],
+        outputs: &[*mut f64],
+    ) -> Result {
+        ensure!(dissipation.is_finite(), "the dissipation is {dissipation}, but must be finite");
+        // The shell takes its steps with the coarsest level.
+        let moment = time.map(|time| Moment { time, level: 0 });
+        let call = RightHandSide { model, chart: self.chart, geometry: self.geometry, dissipation, moment };
+        // SAFETY: the caller's contract, and that of `read` for the map.
+        unsafe { rhs::evaluate(call, state, &[sources, self.map].concat(), outputs) }
+    }
+
     /// Computes the one output of an analysis. `inputs` are its fields and its sources, without the map.
     ///
     /// # Safety
@@ -95,16 +119,6 @@ impl Block<'_> {
     }
 }
 
-/// As `gridgraft_amss_prepare`, for BSSN on a Shell-Patch grid.
-#[unsafe(no_mangle)]
-pub extern "C" fn gridgraft_amss_shell_prepare() {
-    entry("gridgraft_amss_shell_prepare", || {
-        // Every patch has the same kernels.
-        programs::prepare_graft(Model::Shell(Chart::Patch(0)));
-        Ok(())
-    });
-}
-
 /// Does the work of `compute_rhs_bssn_` on a block of the shell, with the same result for a NaN. Advection is centred,
 /// and the trace of A's rate is taken out. Only messages use `time`.
 ///
@@ -126,19 +140,70 @@ pub unsafe extern "C" fn gridgraft_amss_shell_rates(
 ) -> c_int {
     // SAFETY: the caller's contract.
     entry("gridgraft_amss_shell_rates", || unsafe {
-        let Block { chart, geometry, map } = Block::read(block)?;
-        ensure!(dissipation.is_finite(), "the dissipation is {dissipation}, but must be finite");
-        let sources = [array("matter", matter, Matter::Given.sources())?, map].concat();
-        let mut outputs =
-            [array("rates", rates, GEOMETRY)?, array("curvature", curvature, CURVATURE_ARRAYS)?].concat();
-        if !constraints.is_null() {
-            outputs.extend(array("constraints", constraints, CONSTRAINT_ARRAYS)?);
-        }
-        // The shell takes its steps with the coarsest level.
-        let moment = Some(Moment { time, level: 0 });
-        let call = RightHandSide { model: Model::Shell(chart), geometry, dissipation, moment };
-        rhs::evaluate(call, array("state", state, GEOMETRY)?, &sources, &outputs)
+        let outputs = [array("rates", rates, GEOMETRY)?, &diagnostics(curvature, constraints)?].concat();
+        let (state, matter) = (array("state", state, GEOMETRY)?, array("matter", matter, MATTER_ARRAYS)?);
+        Block::read(block)?.evaluate(Model::Bssn, Some(time), dissipation, [state, matter], &outputs)
     })
+}
+
+/// As `gridgraft_amss_shell_rates`, for `compute_rhs_bssn_escalar_`. `state` and `rates` list 26 arrays, and `matter` is
+/// written. The dissipation is along the block's own axes.
+///
+/// # Safety
+/// The lists have those lengths, and each array has the block's shape.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridgraft_amss_shell_scalar_rates(
+    block: *const gridgraft_amss_shell_block,
+    time: f64,
+    dissipation: f64,
+    state: *const *const f64,
+    matter: *const *mut f64,
+    rates: *const *mut f64,
+    curvature: *const *mut f64,
+    constraints: *const *mut f64,
+) -> c_int {
+    // SAFETY: the caller's contract.
+    entry("gridgraft_amss_shell_scalar_rates", || unsafe {
+        let (state, rates) = (array("state", state, SCALAR_FIELDS)?, array("rates", rates, SCALAR_FIELDS)?);
+        let outputs =
+            [rates, array("matter", matter, MATTER_ARRAYS)?, &diagnostics(curvature, constraints)?].concat();
+        Block::read(block)?.evaluate(Model::Scalar, Some(time), dissipation, [state, &[]], &outputs)
+    })
+}
+
+/// Does the work of `compute_rhs_empart_` on a block of the shell, with centred advection. `inputs` lists that symbol's
+/// 24 input fields, and `outputs` its 18 others.
+///
+/// # Safety
+/// The lists have those lengths, and each array has the block's shape.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridgraft_amss_shell_maxwell_rates(
+    block: *const gridgraft_amss_shell_block,
+    dissipation: f64,
+    inputs: *const *const f64,
+    outputs: *const *mut f64,
+) -> c_int {
+    // SAFETY: the caller's contract.
+    entry("gridgraft_amss_shell_maxwell_rates", || unsafe {
+        let arrays = MaxwellArrays::new(value("inputs", inputs.cast())?, value("outputs", outputs.cast())?);
+        let inputs = [&arrays.state[..], &arrays.sources];
+        Block::read(block)?.evaluate(Model::Maxwell, None, dissipation, inputs, &arrays.outputs)
+    })
+}
+
+/// The arrays of the curvature, and then those of the constraints unless their list is null.
+///
+/// # Safety
+/// Each list is null or has its length.
+unsafe fn diagnostics(curvature: *const *mut f64, constraints: *const *mut f64) -> Result<Vec<*mut f64>> {
+    // SAFETY: the caller's contract.
+    unsafe {
+        let mut arrays = array("curvature", curvature, CURVATURE_ARRAYS)?.to_vec();
+        if !constraints.is_null() {
+            arrays.extend(array("constraints", constraints, CONSTRAINT_ARRAYS)?);
+        }
+        Ok(arrays)
+    }
 }
 
 /// Sets `rate` on the faces of a block that lie at the shell's `inner` and `outer` radius: to 0 on the first, and
