@@ -152,6 +152,15 @@ int gridgraft_amss_interpolate(const struct gridgraft_amss_patch *patch,
     const struct gridgraft_amss_field *fields, int field_count, const double *x, const double *y,
     const double *z, int count, double *values);
 
+// Interpolates fields to one point `at` of a block of this rank's, as `global_interp_` does with twice the ghost width in
+// nodes. It is for a host that walks along a line: the values around the points are fetched in a few batches, and kept.
+// Returns 0, or 1 with nothing written.
+//
+// Requires:
+// `block` is a whole record, `at` has three coordinates, and `fields` and `values` have `field_count` entries.
+int gridgraft_amss_interpolate_one(const struct gridgraft_amss_block *block, int symmetry,
+    const struct gridgraft_amss_field *fields, int field_count, const double *at, double *values);
+
 // Projects a complex field on the harmonics of spin weight -`spin`, with its mirror images counted in, and
 // multiplies by the radius. `fields` are its real and its imaginary part.
 //

@@ -5,12 +5,15 @@ use std::{array, ptr};
 
 use gridgraft::amss::symbols::adapter::blocks::gridgraft_amss_field;
 use gridgraft::amss::symbols::adapter::points::*;
+use gridgraft::amss::symbols::fortran::pointwise::lowerboundset_;
 use gridgraft_kernels::bssn::fields::{GAMMA, PARITY};
 use gridgraft_kernels::system::Signs;
 use gridgraft_kernels::tensor::PAIRS;
 
 use crate::child::alone;
+use crate::fortran::{call, one};
 use crate::host::*;
+use crate::placement::counts;
 
 const RADIUS: f64 = 2.0;
 
@@ -93,6 +96,50 @@ fn each_point_comes_from_one_block() {
             assert_close(&found, &(0..4).flat_map(|n| fields([x[n], y[n], z[n]])).collect::<Vec<_>>(), 1e-11);
         }
     });
+}
+
+/// The first wait fetches one point's nodes, and the second the rest of the line. The last field is plain the second time.
+#[test]
+fn the_fields_along_a_line_are_fetched_together() {
+    let found = counts(["waits", "host touches by"], || {
+        let grid = Grid::new([-8, -8, 0], [16, 16, 8], 0.5, 1);
+        let exact = |[x, y, z]: [f64; 3]| [x.powi(5) * z, 1.0 + y.powi(4), x * y * z * z];
+        let fields = [[1.0, 1.0, -1.0], [1.0; 3], [1.0; 3]];
+        let fields =
+            Vec::from_iter((0..).zip(fields).map(|(index, signs)| gridgraft_amss_field { index, signs }));
+        let (owned, plain) = (grid.fields(true, exact), grid.fields(false, exact));
+        grid.hand_over(&owned);
+        // A clamp that changes nothing leaves the back end with the only current values.
+        owned
+            .iter()
+            .for_each(|field| _ = call(lowerboundset_ as _, &[one(&grid.ex), field.pointer(), one(&-1e9)]));
+        for last in [&owned[2], &plain[2]] {
+            let arrays = [owned[0].pointer(), owned[1].pointer(), last.pointer()];
+            let (block, mut values) = (grid.block(0, &arrays), [7.0; 3]);
+            let mut interpolate = |at: [f64; 3]| {
+                let status = unsafe {
+                    gridgraft_amss_interpolate_one(
+                        &block,
+                        1,
+                        fields.as_ptr(),
+                        3,
+                        at.as_ptr(),
+                        values.as_mut_ptr(),
+                    )
+                };
+                (status, values)
+            };
+            refused(interpolate([0.0, f64::NAN, 0.0]).0, "must be finite");
+            for step in -30..30 {
+                let at = [0.3, 0.1 * f64::from(step), 0.05];
+                let (status, values) = interpolate(at);
+                ok(status);
+                assert_close(&values, &exact(at), 1e-11);
+            }
+        }
+    });
+    // The only touches are those that first write the fields.
+    assert!(found.iter().all(|&counts| counts == [2, 3]), "{found:?}");
 }
 
 /// A GPU has another kernel for so many values. The points reach across the mirrors.

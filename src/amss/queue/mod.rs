@@ -16,4 +16,4 @@ mod window;
 pub use self::derivatives::queue_derivatives;
 pub use self::rates::queue_rates;
 pub use self::submit::submit;
-pub use self::window::{value_on_backend, with_window};
+pub use self::window::{values_on_backend, with_windows};

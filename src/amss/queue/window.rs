@@ -1,4 +1,4 @@
-//! Lone points of a field that a back end holds. A host asks for thousands, one field and one point at a time.
+//! Lone points of a field that a back end holds. A host asks for thousands, one point at a time.
 //!
 //! So a window of the field around them is fetched, and kept until the next right-hand side. It starts as one
 //! point's nodes, and grows to the whole block along each axis on which the points move.
@@ -11,6 +11,7 @@ use gridgraft_engine::cpu::value_at;
 use gridgraft_engine::grid::{Point, Sampling, Segment, Shape};
 use gridgraft_kernels::system::Signs;
 use gridgraft_runtime::{Result, memory, settings};
+use gridgraft_store::op::Few;
 use gridgraft_store::{FieldId, HostArray, Store, Version, staging};
 use parking_lot::Mutex;
 
@@ -34,16 +35,6 @@ impl Window {
         let span = self.span(axis);
         span.start <= needed.start && needed.end <= span.end
     }
-
-    fn fetch(store: &mut Store, field: FieldId, shape: Shape, spans: [Range<usize>; 3]) -> Result<Self> {
-        let part = Segment::at(spans.each_ref().map(|span| span.start), spans.map(|span| span.len()));
-        let mut values = memory::collect(iter::repeat_n(0.0, part.points()))?;
-        store.read(&[field], |backend, arrays| {
-            let piece = values.as_mut_slice().into();
-            staging::pack(backend, Sampling::Copy, shape, arrays, &[], &[part], &mut [piece])
-        })?;
-        Ok(Self { version: store.version(field), shape, part, values })
-    }
 }
 
 /// Frees every window.
@@ -51,39 +42,83 @@ pub fn forget_all() {
     WINDOWS.lock().clear();
 }
 
-/// The value of `array` at a point of its block, unless the host's pages should serve.
+/// Sets each of `values` to that of an array at a point of their block, and says whether it has. It has not if the
+/// host's pages should serve for any.
 #[inline]
-pub fn value_on_backend(array: HostArray, shape: Shape, point: &Point, signs: Signs) -> Result<Option<f64>> {
-    if array.guarded().is_none() {
-        return Ok(None);
+pub fn values_on_backend(
+    arrays: &[HostArray],
+    signs: &[Signs],
+    shape: Shape,
+    point: &Point,
+    values: &mut [f64],
+) -> Result<bool> {
+    if arrays.iter().any(|array| array.guarded().is_none()) {
+        return Ok(false);
     }
-    with_window(array, shape, array::from_fn(|axis| point.reach(axis)), |part, values| {
-        Ok(value_at(settings()?.isa, &point.crop(part.to, part.shape())?, values, signs))
+    let isa = settings()?.isa;
+    with_windows(arrays, shape, array::from_fn(|axis| point.reach(axis)), |number, part, window| {
+        values[number] = value_at(isa, &point.crop(part.to, part.shape())?, window, signs[number]);
+        Ok(())
     })
 }
 
-/// What `work` makes of a box of `array` that holds the points `needed`, unless the host's pages should serve.
-pub fn with_window(
-    array: HostArray,
+/// Gives `work` each array's number, and a box of it that holds the points `needed`. Says whether it has, as above.
+pub fn with_windows(
+    arrays: &[HostArray],
     shape: Shape,
     needed: [Range<usize>; 3],
-    work: impl FnOnce(&Segment, &[f64]) -> Result<f64>,
-) -> Result<Option<f64>> {
+    mut work: impl FnMut(usize, &Segment, &[f64]) -> Result,
+) -> Result<bool> {
     let mut store = gridgraft_store::lock();
-    let Some(field) = store.field(&array).filter(|&field| store.is_only_on_backend(field)) else {
-        return Ok(None);
-    };
+    let on_backend = |array| store.field(array).filter(|&field| store.is_only_on_backend(field));
+    let Some(fields) = arrays.iter().map(on_backend).collect::<Option<Few<_>>>() else { return Ok(false) };
     let mut windows = WINDOWS.lock();
-    let known =
-        windows.get(&field).filter(|known| known.version == store.version(field) && known.shape == shape);
-    if !known.is_some_and(|known| (0..3).all(|axis| known.covers(&needed[axis], axis))) {
-        let spans = array::from_fn(|axis| match known {
+    let known = |&field: &FieldId| {
+        windows.get(&field).filter(|known| known.version == store.version(field) && known.shape == shape)
+    };
+    let is_enough = |known: &Window| (0..3).all(|axis| known.covers(&needed[axis], axis));
+    if let Some(lacking) = fields.iter().map(known).find(|known| !known.is_some_and(is_enough)) {
+        let spans = array::from_fn(|axis| match lacking {
             None => needed[axis].clone(),
             Some(known) if known.covers(&needed[axis], axis) => known.span(axis),
             Some(_) => 0..shape.extents()[axis],
         });
-        windows.insert(field, Window::fetch(&mut store, field, shape, spans)?);
+        windows.extend(fields.iter().copied().zip(fetch(&mut store, &fields, shape, spans)?));
     }
-    let Window { part, values, .. } = &windows[&field];
-    work(part, values).map(Some)
+    for (number, field) in fields.iter().enumerate() {
+        let Window { part, values, .. } = &windows[field];
+        work(number, part, values)?;
+    }
+    Ok(true)
+}
+
+/// The same window of some fields, for one wait.
+fn fetch(
+    store: &mut Store,
+    fields: &[FieldId],
+    shape: Shape,
+    spans: [Range<usize>; 3],
+) -> Result<Vec<Window>> {
+    let part = Segment::at(spans.each_ref().map(|span| span.start), spans.map(|span| span.len()));
+    let mut packed = memory::collect(iter::repeat_n(0.0, fields.len() * part.points()))?;
+    store.read(fields, |backend, arrays| {
+        staging::pack(
+            backend,
+            Sampling::Copy,
+            shape,
+            arrays,
+            &[],
+            &[part],
+            &mut [packed.as_mut_slice().into()],
+        )
+    })?;
+    let window = |(&field, values): (&FieldId, &[f64])| {
+        Ok(Window {
+            version: store.version(field),
+            shape,
+            part,
+            values: memory::collect(values.iter().copied())?,
+        })
+    };
+    fields.iter().zip(packed.chunks(part.points())).map(window).collect()
 }

@@ -11,10 +11,12 @@ use gridgraft_runtime::{Result, ensure, memory, profile};
 use super::blocks::{Fields, gridgraft_amss_block, gridgraft_amss_field};
 use crate::abi::numbers::{at_least, within};
 use crate::abi::pointers::{array, array_mut, check_host, value};
-use crate::amss::patch::{Block, Layout, Patch};
+use crate::amss::patch::{Block, Layout, Patch, locate};
+use crate::amss::queue::values_on_backend;
 use crate::amss::scheme::scheme;
 use crate::amss::sphere::{Given, MAX_DEGREE, OnSphere, Sphere};
 use crate::amss::symbols::arguments;
+use crate::amss::symbols::fortran::point::value_of;
 use crate::entry::entry;
 
 /// The most rings of a sphere, and the most nodes on each.
@@ -77,6 +79,42 @@ pub unsafe extern "C" fn gridgraft_amss_interpolate(
             array_mut("values", values, found.len())?.copy_from_slice(&found);
         }
         profile::points(count);
+        Ok(())
+    })
+}
+
+/// Interpolates fields to one point `at` of a block of this rank's, as `global_interp_` does with twice the ghost width in
+/// nodes. It is for a host that walks along a line: the values around the points are fetched in a few batches, and kept.
+/// Returns 0, or 1 with nothing written.
+///
+/// # Safety
+/// `block` is a whole record, `at` has three coordinates, and `fields` and `values` have `field_count` entries.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gridgraft_amss_interpolate_one(
+    block: *const gridgraft_amss_block,
+    symmetry: c_int,
+    fields: *const gridgraft_amss_field,
+    field_count: c_int,
+    at: *const f64,
+    values: *mut f64,
+) -> c_int {
+    // SAFETY: the caller's contract. `values` is borrowed last.
+    entry("gridgraft_amss_interpolate_one", || unsafe {
+        let fields = Fields::read("fields", fields, field_count)?;
+        let block = read_block(&value("block", block)?, symmetry, &fields)?;
+        let at: [f64; 3] = value("at", at.cast())?;
+        ensure!(at.iter().all(|x| x.is_finite()), "the point is {at:?}, but must be finite");
+        let point = locate(&block.geometry, scheme()?.discretisation(), at)?;
+        let (shape, mut found) = (block.geometry.shape, vec![0.0; block.fields.len()]);
+        if !values_on_backend(&block.fields, &fields.signs, shape, &point, &mut found)? {
+            for ((&field, &signs), found) in block.fields.iter().zip(&fields.signs).zip(&mut found) {
+                *found = value_of(field, signs, shape, &point)?;
+            }
+        }
+        if !found.is_empty() {
+            array_mut("values", values, found.len())?.copy_from_slice(&found);
+        }
+        profile::points(1);
         Ok(())
     })
 }
@@ -188,10 +226,7 @@ unsafe fn read_patch<'a>(
     unsafe {
         let (patch, fields) = (value("patch", patch)?, Fields::read("fields", fields, field_count)?);
         let given = array("blocks", patch.blocks, at_least("block_count", patch.block_count, 1)?)?;
-        let local = |block: &gridgraft_amss_block| {
-            let geometry = arguments::geometry(block.shape, block.axes, &patch.symmetry)?;
-            Ok(Block { geometry, fields: fields.on(block, geometry.shape.points())? })
-        };
+        let local = |block| read_block(block, patch.symmetry, &fields);
         let blocks = given.iter().map(|block| (!block.arrays.is_null()).then(|| local(block)).transpose());
         Ok(Patch {
             layout: Layout { bounds: patch.bounds, boxes: given.iter().map(|block| block.owns).collect() },
@@ -200,6 +235,20 @@ unsafe fn read_patch<'a>(
             discretisation: scheme()?.discretisation(),
             signs: fields.signs,
         })
+    }
+}
+
+/// # Safety
+/// The block is this rank's, with its extents, their coordinates, and an array of that shape for each field.
+unsafe fn read_block<'a>(
+    block: &gridgraft_amss_block,
+    symmetry: c_int,
+    fields: &Fields,
+) -> Result<Block<'a>> {
+    // SAFETY: the caller's contract.
+    unsafe {
+        let geometry = arguments::geometry(block.shape, block.axes, &symmetry)?;
+        Ok(Block { geometry, fields: fields.on(block, geometry.shape.points())? })
     }
 }
 

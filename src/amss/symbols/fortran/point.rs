@@ -4,13 +4,15 @@ use std::cell::RefCell;
 use std::ffi::c_int;
 
 use gridgraft_engine::cpu::value_at;
-use gridgraft_engine::grid::{Geometry, Point};
+use gridgraft_engine::grid::{Geometry, Point, Shape};
 use gridgraft_kernels::interpolation::MAX_NODES;
+use gridgraft_kernels::system::Signs;
 use gridgraft_runtime::{Result, profile, settings};
+use gridgraft_store::HostArray;
 
 use crate::abi::numbers::within;
 use crate::abi::pointers::{array, array_mut, finite, host_array, value};
-use crate::amss::queue::value_on_backend;
+use crate::amss::queue::values_on_backend;
 use crate::amss::scheme::scheme;
 use crate::amss::symbols::arguments::{self, geometry};
 use crate::entry::entry_or_exit;
@@ -46,17 +48,28 @@ pub unsafe extern "C" fn global_interp_(
                 order: within("the order", value("order", order)?, 1..=MAX_NODES)?,
             };
             let (shape, signs) = (request.geometry.shape, arguments::soa(soa)?);
-            let found = request.with_point(|point| {
-                match value_on_backend(host_array("f", f, shape.points())?, shape, point, signs)? {
-                    Some(found) => Ok(found),
-                    None => Ok(value_at(settings()?.isa, point, array("f", f, shape.points())?, signs)),
-                }
-            })?;
+            let field = host_array("f", f, shape.points())?;
+            let found = request.with_point(|point| value_of(field, signs, shape, point))?;
             array_mut("result", result, 1)?[0] = found;
         }
         profile::points(1);
         Ok(())
     });
+}
+
+/// A field's value at a point: from a window if a back end has the field, and else from the host's pages.
+///
+/// # Safety
+/// Nothing writes the field meanwhile.
+#[inline]
+pub(crate) unsafe fn value_of(field: HostArray, signs: Signs, shape: Shape, point: &Point) -> Result<f64> {
+    let mut found = [0.0];
+    if values_on_backend(&[field], &[signs], shape, point, &mut found)? {
+        return Ok(found[0]);
+    }
+    // SAFETY: a host array has that many doubles, and the caller's contract.
+    let values = unsafe { array("f", field.pointer(), field.points()) }?;
+    Ok(value_at(settings()?.isa, point, values, signs))
 }
 
 /// Everything that the weights depend on.

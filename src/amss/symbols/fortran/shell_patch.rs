@@ -5,6 +5,7 @@
 
 use std::ffi::c_int;
 
+use gridgraft_engine::grid::Segment;
 use gridgraft_engine::grid::Shape;
 use gridgraft_kernels::interpolation::MAX_NODES;
 use gridgraft_runtime::{Result, profile};
@@ -13,7 +14,7 @@ use super::transfer::check_dimensions;
 use crate::abi::numbers::within;
 use crate::abi::pointers::{array, array_mut, finite, host_array, value};
 use crate::amss::chart::Chart;
-use crate::amss::queue::with_window;
+use crate::amss::queue::with_windows;
 use crate::amss::scheme::scheme;
 use crate::amss::shell_patch::{Field, Nodes, Span, reach, windows_around};
 use crate::amss::symbols::arguments::{self, geometry, shape};
@@ -43,17 +44,12 @@ pub unsafe extern "C" fn global_interp_ss_(
             Field { values, shape, centring, chart, signs }.sum([0, 1, 2].map(nodes))
         };
         let field = host_array("f", f, shape.points())?;
-        let on_backend = match field.guarded() {
-            Some(_) => {
-                let needed = [0, 1, 2].map(|axis| reach(&windows[axis], centring, shape.extents()[axis]));
-                with_window(field, shape, needed, |part, values| sum(part.to, part.shape(), values))?
-            }
-            None => None,
-        };
-        let found = match on_backend {
-            Some(found) => found,
-            None => sum([0; 3], shape, array("f", f, shape.points())?)?,
-        };
+        let needed = || [0, 1, 2].map(|axis| reach(&windows[axis], centring, shape.extents()[axis]));
+        let mut found = 0.0;
+        let from_window = |_, part: &Segment, values: &[f64]| sum(part.to, part.shape(), values).map(|sum| found = sum);
+        if field.guarded().is_none() || !with_windows(&[field], shape, needed(), from_window)? {
+            found = sum([0; 3], shape, array("f", f, shape.points())?)?;
+        }
         array_mut("result", result, 1)?[0] = found;
         profile::points(1);
         Ok(())

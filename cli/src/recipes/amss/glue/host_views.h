@@ -69,6 +69,15 @@ bool holds(const double *box, const double *point) {
   return true;
 }
 
+// Sets `box` to a patch without its buffer zones, and with a margin of so many cells.
+void bound(Patch &patch, double margin, double *box) {
+  for (int low = 0, high = 3; low < 3; ++low, ++high) {
+    const double spacing = patch.getdX(low);
+    box[low] = patch.bbox[low] + (patch.lli[low] - margin) * spacing;
+    box[high] = patch.bbox[high] - (patch.uui[low] - margin) * spacing;
+  }
+}
+
 // How far past a seam a block still answers, in cells, so that rounding leaves no gap. A stencil fits up to 0.1.
 const double SLACK = 0.05;
 
@@ -87,8 +96,6 @@ class PatchView {
     }
     for (int low = 0, high = 3; low < 3; ++low, ++high) {
       const double spacing = patch.getdX(low), half = spacing / 2;
-      view_.bounds[low] = patch.bbox[low] + patch.lli[low] * spacing;
-      view_.bounds[high] = patch.bbox[high] - patch.uui[low] * spacing;
       // A face of the patch has its buffer zone. At any other face a block answers only for the points whose stencils it
       // holds whole. The host's own routine reaches half a cell further, and so its result depends on the rank count.
       const double seam = overlap * spacing - SLACK * spacing;
@@ -100,6 +107,7 @@ class PatchView {
         blocks_[i].owns[high] = box[high] - (is_highest ? patch.uui[low] * spacing - half : seam);
       }
     }
+    bound(patch, 0, view_.bounds);
     view_.blocks = first(blocks_);
     view_.block_count = static_cast<int>(blocks_.size());
     view_.symmetry = symmetry;
