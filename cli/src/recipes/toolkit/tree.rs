@@ -21,7 +21,7 @@ const OWN_FILES: &[GlueFile] = embed!("thorn/":
     "src/boundaries.cc" "src/boxes.h" "src/carpet.h" "src/coverage.cc" "src/coverage.h" "src/diagnostics.cc"
     "src/equations.cc" "src/evolution.cc" "src/geometry.cc" "src/geometry.h" "src/grid.cc" "src/grid.h"
     "src/interpolation.cc" "src/nan_check.cc" "src/nan_check.h" "src/parameters.h" "src/reductions.cc" "src/routines.h"
-    "src/schedule.cc" "src/startup.cc" "src/storage.cc" "src/transfers.cc" "src/transfers.h" "src/variables.cc"
+    "src/schedule.cc" "src/startup.cc" "src/storage.cc" "src/timers.cc" "src/transfers.cc" "src/transfers.h" "src/variables.cc"
     "src/variables.h");
 const HEADERS: &[GlueFile] = embed!("../../../../include/": "gridgraft/toolkit.h");
 

@@ -1,8 +1,10 @@
 // A small host in the manner of Cactus, Carpet, MoL and McLachlan. It has their variables and their schedule, but none of
 // their numerics: it says which work it was left, and how far its fields are from an exact wave.
 
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cmath>
 #include <fstream>
 
@@ -228,6 +230,21 @@ void write_maxima(std::ofstream &table) {
   table << std::endl;
 }
 
+// Whether the process's time advances, and at most once in a millisecond.
+bool readings_are_shared() {
+  const auto read = [] {
+    rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return 1000000L * (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) + usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
+  };
+  const int changes = 5;
+  const auto began = std::chrono::steady_clock::now();
+  for (int change = 0; change < changes; ++change) {
+    for (const long before = read(); read() == before;) continue;
+  }
+  return std::chrono::steady_clock::now() - began >= std::chrono::milliseconds(changes - 1);
+}
+
 void start() {
   lay_out(FIRST_RADIUS);
   add_schedule();
@@ -276,6 +293,7 @@ int main(int count, char **arguments) {
   if (prints) {
     std::printf("working folder: %s\n", get_current_dir_name());
     print_what_was_left();
+    if (readings_are_shared()) std::puts("the timers share their readings");
     std::printf("errors %g and %g: the wave is %s\n", errors[0], errors[1], errors[0] < 1e-3 && errors[1] < 1e-3 ? "right" : "wrong");
   }
   MPI_Finalize();
