@@ -1,17 +1,15 @@
 //! The integrals that give the modes of Maxwell's scalars. The host's name for both is `surf_Wave`.
 
-use super::routines::SPHERE_SET_UP;
+use super::routines::{SPHERE_SET_UP, of_sphere};
 use crate::embed;
-use crate::graft::recipe::{Adapted, GlueFile, Root};
+use crate::graft::recipe::{Adapted, GlueFile};
 
 pub const FILES: &[GlueFile] = embed!("glue/": "maxwell_modes.h");
 
 const COST: &str = "The modes of Maxwell's scalars then take about 5 s in a step of the shipped example.";
 
-/// The overloads for Ψ₄ are known by their parameter `Rpsi4`.
-const fn overload(without: &'static [&'static str]) -> Root<'static> {
-    Root::Function { stem: "surface_integral", scope: "surface_integral", name: "surf_Wave", without }
-}
+/// The overloads for Ψ₄ are known by this parameter.
+const PSI4: &str = "Rpsi4";
 
 pub const WAVE: Adapted = Adapted {
     name: "surface_integral::surf_Wave_em",
@@ -19,7 +17,7 @@ pub const WAVE: Adapted = Adapted {
     file: "surface_integral",
     switch: "GRAFT_MAXWELL_WAVE",
     pieces: &[],
-    roots: &[overload(&["Rpsi4", "ShellPatch"]), SPHERE_SET_UP],
+    roots: &[of_sphere("surf_Wave", &[PSI4, "ShellPatch"]), SPHERE_SET_UP],
     shares: &["Patch::Interp_Points"],
     delegates_to: None,
     mode: Some("maxwell"),
@@ -32,7 +30,7 @@ pub const SHELL_WAVE: Adapted = Adapted {
     file: "surface_integral",
     switch: "GRAFT_SHELL_MAXWELL_WAVE",
     pieces: &[],
-    roots: &[overload(&["Rpsi4", "cgh"]), SPHERE_SET_UP],
+    roots: &[of_sphere("surf_Wave", &[PSI4, "cgh"]), SPHERE_SET_UP],
     shares: &["ShellPatch::Interp_Points"],
     delegates_to: None,
     mode: Some("maxwell_on_shell"),

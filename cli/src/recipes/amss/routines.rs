@@ -141,12 +141,13 @@ const SPHERE: Piece<'_> =
 const PI: Piece<'_> = Macro { file: SPHERE_FILE, name: "PI" };
 const OTHER_OVERLOADS: &[&str] = &["MPI_Comm", "ShellPatch", "NullShellPatch", "NullShellPatch2", "funcs"];
 
-const fn of_sphere(name: &str) -> Root<'_> {
-    Root::Function { stem: "surface_integral", scope: "surface_integral", name, without: OTHER_OVERLOADS }
+/// The overloads of one of the integrals over a sphere, but for those whose parameters have a word of `without`.
+pub const fn of_sphere<'a>(name: &'a str, without: &'a [&'a str]) -> Root<'a> {
+    Root::Function { stem: "surface_integral", scope: "surface_integral", name, without }
 }
 
 /// The constructor, which stays. Ours take its points to lie where the stock one puts them.
-pub const SPHERE_SET_UP: Root<'_> = of_sphere("surface_integral()");
+pub const SPHERE_SET_UP: Root<'_> = of_sphere("surface_integral()", OTHER_OVERLOADS);
 
 pub const ADAPTED: &[Adapted] = &[
     Adapted {
@@ -235,7 +236,7 @@ pub const ADAPTED: &[Adapted] = &[
             Function { file: "misc.C", start: "double misc::Wigner_d_function(", without: &[] },
             Function { file: "misc.C", start: "double misc::fact(", without: &[] },
         ],
-        roots: &[of_sphere("surf_Wave"), SPHERE_SET_UP],
+        roots: &[of_sphere("surf_Wave", OTHER_OVERLOADS), SPHERE_SET_UP],
         shares: &[],
         delegates_to: None,
         mode: None,
@@ -255,7 +256,7 @@ pub const ADAPTED: &[Adapted] = &[
             SPHERE,
             PI,
         ],
-        roots: &[of_sphere("surf_MassPAng"), SPHERE_SET_UP],
+        roots: &[of_sphere("surf_MassPAng", OTHER_OVERLOADS), SPHERE_SET_UP],
         shares: &["admmass_bssn_", "Parallel::transfer"],
         delegates_to: None,
         mode: None,

@@ -1,5 +1,6 @@
 //! Shell-Patch's C++: the routines that the adapter has, and the header that gives the set-up linear time.
 
+use super::routines::of_sphere;
 use crate::embed;
 use crate::graft::recipe::{Adapted, ForcedHeader, GlueFile, Root};
 
@@ -71,7 +72,7 @@ pub const WAVE: Adapted = Adapted {
     file: "surface_integral",
     switch: "GRAFT_SHELL_WAVE",
     pieces: &[],
-    roots: &[of_sphere("surf_Wave"), SPHERE_SET_UP],
+    roots: &[of_sphere("surf_Wave", OTHER_OVERLOADS), SPHERE_SET_UP],
     shares: &[],
     delegates_to: None,
     mode: Some(MODE),
@@ -85,7 +86,7 @@ pub const MASS: Adapted = Adapted {
     file: "surface_integral",
     switch: "GRAFT_SHELL_MASS",
     pieces: &[],
-    roots: &[of_sphere("surf_MassPAng"), SPHERE_SET_UP],
+    roots: &[of_sphere("surf_MassPAng", OTHER_OVERLOADS), SPHERE_SET_UP],
     shares: &["admmass_bssn_ss_"],
     delegates_to: None,
     mode: Some(MODE),
@@ -96,14 +97,11 @@ const fn of_shell(name: &str) -> Root<'_> {
     Root::Function { stem: "ShellPatch", scope: "ShellPatch", name, without: &[] }
 }
 
-/// The overload for the shell. Maxwell's are known by their parameter `Ex`.
-const fn of_sphere(name: &str) -> Root<'_> {
-    let without = &["cgh", "NullShellPatch", "NullShellPatch2", "Ex"];
-    Root::Function { stem: "surface_integral", scope: "surface_integral", name, without }
-}
+/// What marks an integral's overloads that are not for the shell. Maxwell's are known by their parameter `Ex`.
+const OTHER_OVERLOADS: &[&str] = &["cgh", "NullShellPatch", "NullShellPatch2", "Ex"];
 
 /// The constructor, which stays. Ours take its nodes to lie ring by ring.
-const SPHERE_SET_UP: Root<'_> = of_sphere("surface_integral()");
+const SPHERE_SET_UP: Root<'_> = of_sphere("surface_integral()", OTHER_OVERLOADS);
 
 pub const LISTS: ForcedHeader = ForcedHeader {
     stem: "ShellPatch",

@@ -9,6 +9,7 @@ use gridgraft_simd::{F64, Simd};
 
 use super::row::{Row, Shared};
 use super::taps::{Odd, Taps, load, odd, splat, step, store, weights};
+use super::transport::CENTRE;
 
 /// What the stencils of a block have in common.
 #[derive(Clone, Copy)]
@@ -55,7 +56,7 @@ impl<const R: usize> Line<'_, R> {
                 let x = RUN * run + lane;
                 let centre = taps.at(x, [0; 3]);
                 store(centre, &mut jets.0[run][0], lane);
-                let mut moved = [load(simd, &shared.merged[run][0][TAPS / 2], lane) * centre; 2];
+                let mut moved = [load(simd, &shared.merged[run][0][CENTRE], lane) * centre; 2];
                 axes.along::<0>(x, centre, plans[run], (&mut jets.0[run], shared), &mut moved);
                 axes.along::<1>(x, centre, plans[run], (&mut jets.0[run], shared), &mut moved);
                 axes.along::<2>(x, centre, plans[run], (&mut jets.0[run], shared), &mut moved);
@@ -87,7 +88,6 @@ impl<S: Simd, const R: usize> Axes<'_, S, R> {
         (jets, shared): (&mut Jet, &mut Shared),
         moved: &mut [F64<S>; 2],
     ) {
-        const CENTRE: usize = TAPS / 2;
         let (simd, lane, merged) = (self.taps.simd, x % RUN, &shared.merged[x / RUN][A]);
         let [_, first, second] = self.wanted;
         let mut values = [centre; TAPS];

@@ -8,7 +8,7 @@ use super::row::{Row, Workspace};
 use super::taps::{Taps, load, step, store};
 
 /// The place of the point itself among the merged weights.
-const CENTRE: usize = TAPS / 2;
+pub const CENTRE: usize = TAPS / 2;
 
 /// The transport on one row, whose widest stencil has the span `W`.
 #[derive(Clone, Copy)]

@@ -7,9 +7,9 @@ use std::ffi::c_int;
 
 use gridgraft_engine::backend::Equations;
 use gridgraft_engine::grid::{Faces, Geometry};
-use gridgraft_kernels::bssn::Parameter;
 use gridgraft_kernels::bssn::analysis::{MASS, PSI4, tetrad_parameters};
 use gridgraft_kernels::bssn::fields::GEOMETRY;
+use gridgraft_kernels::bssn::{Matter, Parameter};
 use gridgraft_kernels::curvilinear::MAP_ARRAYS;
 use gridgraft_kernels::system::System;
 use gridgraft_runtime::{Result, ensure};
@@ -31,8 +31,6 @@ use crate::entry::{entry, entry_or_exit};
 /// The 18 Christoffel symbols and the Ricci tensor.
 const CURVATURE_ARRAYS: usize = 24;
 const CONSTRAINT_ARRAYS: usize = 7;
-/// The density, the momentum and the stress.
-const MATTER_ARRAYS: usize = 10;
 /// BSSN's, the scalar field and its momentum.
 const SCALAR_FIELDS: usize = GEOMETRY + 2;
 
@@ -141,7 +139,8 @@ pub unsafe extern "C" fn gridgraft_amss_shell_rates(
     // SAFETY: the caller's contract.
     entry("gridgraft_amss_shell_rates", || unsafe {
         let outputs = [array("rates", rates, GEOMETRY)?, &diagnostics(curvature, constraints)?].concat();
-        let (state, matter) = (array("state", state, GEOMETRY)?, array("matter", matter, MATTER_ARRAYS)?);
+        let (state, matter) =
+            (array("state", state, GEOMETRY)?, array("matter", matter, Matter::Given.sources())?);
         Block::read(block)?.evaluate(Model::Bssn, Some(time), dissipation, [state, matter], &outputs)
     })
 }
@@ -166,7 +165,8 @@ pub unsafe extern "C" fn gridgraft_amss_shell_scalar_rates(
     entry("gridgraft_amss_shell_scalar_rates", || unsafe {
         let (state, rates) = (array("state", state, SCALAR_FIELDS)?, array("rates", rates, SCALAR_FIELDS)?);
         let outputs =
-            [rates, array("matter", matter, MATTER_ARRAYS)?, &diagnostics(curvature, constraints)?].concat();
+            [rates, array("matter", matter, Matter::Given.sources())?, &diagnostics(curvature, constraints)?]
+                .concat();
         Block::read(block)?.evaluate(Model::Scalar, Some(time), dissipation, [state, &[]], &outputs)
     })
 }
